@@ -1,0 +1,30 @@
+/*
+ * address.h - HOST:PORT, [V6]:PORT, tls://HOST:PORT and unix:PATH, parsed and not resolved.
+ */
+#ifndef CRIER_PROTO_ADDRESS_H
+#define CRIER_PROTO_ADDRESS_H
+
+#include "proto/span.h"
+
+enum {
+    CRIER_DEFAULT_PORT = 7477,
+    CRIER_MAX_HOST = 253,
+    CRIER_MAX_UNIX_PATH = 107
+};
+
+enum crier_transport {
+    CRIER_TRANSPORT_TCP,
+    CRIER_TRANSPORT_TLS,
+    CRIER_TRANSPORT_UNIX,
+};
+
+struct crier_address {
+    enum crier_transport transport;
+    uint16_t port;                 /* CRIER_DEFAULT_PORT if it was left out. May be 0. */
+    char host[CRIER_MAX_HOST + 1]; /* Without brackets; of a Unix socket, the path. */
+};
+
+/* Spaces around the text are ignored. Returns NULL, or what is wrong with it. */
+const char *crier_address_parse(struct crier_address *out, struct span text);
+
+#endif

@@ -1,0 +1,40 @@
+/*
+ * buffer.h - bytes that grow at the end. A zeroed buffer is empty and owns nothing.
+ *
+ * A failed allocation sets `failed` and turns later appends into no-ops, so a caller builds a
+ * whole frame and checks once.
+ */
+#ifndef CRIER_PROTO_BUFFER_H
+#define CRIER_PROTO_BUFFER_H
+
+#include "proto/span.h"
+
+struct crier_buffer {
+    uint8_t *data;
+    size_t size, capacity;
+    bool failed;
+};
+
+/* Room for `count` more bytes, or NULL. The caller adds what it writes there to `size`. */
+uint8_t *crier_buffer_reserve(struct crier_buffer *buffer, size_t count);
+
+void crier_buffer_append(struct crier_buffer *buffer, struct span bytes);
+
+/* Remove `count` bytes from the front, by moving the rest. */
+void crier_buffer_consume(struct crier_buffer *buffer, size_t count);
+
+/* Give the memory back. The buffer can be used again. */
+void crier_buffer_free(struct crier_buffer *buffer);
+
+static inline void crier_buffer_clear(struct crier_buffer *buffer)
+{
+    buffer->size = 0;
+    buffer->failed = false;
+}
+
+static inline struct span crier_buffer_span(const struct crier_buffer *buffer)
+{
+    return (struct span){buffer->data, buffer->size};
+}
+
+#endif

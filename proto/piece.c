@@ -1,0 +1,104 @@
+/*
+ * piece.c - the memory that streams are made of, and the pool that recycles it.
+ *
+ * Capacities are powers of two from 64 up, so that steady traffic allocates nothing.
+ * Class 0 is for the pieces that share, and have no bytes.
+ */
+#include "proto/piece.h"
+
+#include <stdlib.h>
+
+enum {
+    SMALLEST = 64,
+    MAX_SPARE_BYTES = 32 << 20
+};
+
+static size_t capacity_of(unsigned size_class)
+{
+    return size_class == 0 ? 0 : (size_t)SMALLEST << (size_class - 1);
+}
+
+/* CRIER_POOL_CLASSES for a piece that is too large to keep. */
+static unsigned class_of(size_t capacity)
+{
+    unsigned size_class = 0;
+    while (size_class < CRIER_POOL_CLASSES && capacity_of(size_class) < capacity)
+        size_class++;
+    return size_class;
+}
+
+static size_t footprint(size_t capacity)
+{
+    return offsetof(struct crier_piece, bytes) + capacity;
+}
+
+struct crier_piece *crier_piece_new(struct crier_pool *pool, size_t capacity)
+{
+    struct crier_piece *piece = NULL;
+    unsigned size_class = class_of(capacity);
+    if (size_class < CRIER_POOL_CLASSES) {
+        capacity = capacity_of(size_class);
+        piece = pool->spare[size_class];
+    }
+    if (piece != NULL) {
+        pool->spare[size_class] = piece->next;
+        pool->spare_bytes -= footprint(capacity);
+    } else {
+        piece = capacity <= UINT32_MAX ? malloc(sizeof(*piece) + capacity) : NULL;
+        if (piece == NULL)
+            return NULL;
+    }
+    *piece = (struct crier_piece){.capacity = (uint32_t)capacity, .references = 1};
+    pool->used_bytes += footprint(capacity);
+    return piece;
+}
+
+struct crier_piece *crier_piece_copy(struct crier_pool *pool, struct span bytes)
+{
+    struct crier_piece *piece = crier_piece_new(pool, bytes.size);
+    if (piece != NULL)
+        piece->size = (uint32_t)span_copy(piece->bytes, bytes).size;
+    return piece;
+}
+
+struct crier_piece *crier_piece_share(struct crier_pool *pool, struct crier_piece *source)
+{
+    struct crier_piece *piece = crier_piece_new(pool, 0);
+    if (piece != NULL) {
+        piece->source = source;
+        piece->size = source->size;
+        source->references++;
+    }
+    return piece;
+}
+
+void crier_piece_release(struct crier_pool *pool, struct crier_piece *piece)
+{
+    while (piece != NULL && --piece->references == 0) {
+        struct crier_piece *source = piece->source;
+        size_t bytes = footprint(piece->capacity);
+        unsigned size_class = class_of(piece->capacity);
+
+        pool->used_bytes -= bytes;
+        if (size_class < CRIER_POOL_CLASSES && pool->spare_bytes + bytes <= MAX_SPARE_BYTES) {
+            piece->next = pool->spare[size_class];
+            pool->spare[size_class] = piece;
+            pool->spare_bytes += bytes;
+        } else {
+            free(piece);
+        }
+        piece = source;
+    }
+}
+
+void crier_pool_trim(struct crier_pool *pool)
+{
+    for (unsigned size_class = 0; size_class < CRIER_POOL_CLASSES; size_class++) {
+        while (pool->spare[size_class] != NULL) {
+            struct crier_piece *piece = pool->spare[size_class];
+            pool->spare[size_class] = piece->next;
+            free(piece);
+        }
+    }
+    pool->spare_bytes = 0;
+}

@@ -1,0 +1,281 @@
+/*
+ * scan.c - MessagePack, read where it lies.
+ *
+ * Every value is a tag, then a big-endian number of 0 to 8 bytes, then perhaps a body. One table
+ * says what the number means for each tag that does not carry it in its own low bits.
+ */
+#include "proto/scan.h"
+
+#include <assert.h>
+
+enum {
+    FIRST_LONG_TAG = 0xc0,
+    NEVER_USED_TAG = 0xc1,
+    TRUE_TAG = 0xc3,
+    FIRST_NEGATIVE_TAG = 0xe0
+};
+
+static const struct layout {
+    uint8_t type;  /* enum crier_token_type */
+    uint8_t width; /* Of the number. */
+    uint8_t extra; /* Bytes of the body that the number does not count. */
+} layouts[FIRST_NEGATIVE_TAG - FIRST_LONG_TAG] = {
+    /* c0 */ {CRIER_TOKEN_NIL, 0, 0},      {CRIER_TOKEN_NIL, 0, 0},
+    /* c2 */ {CRIER_TOKEN_BOOL, 0, 0},     {CRIER_TOKEN_BOOL, 0, 0},
+    /* c4 */ {CRIER_TOKEN_BIN, 1, 0},      {CRIER_TOKEN_BIN, 2, 0},
+    /* c6 */ {CRIER_TOKEN_BIN, 4, 0},      {CRIER_TOKEN_EXT, 1, 1},
+    /* c8 */ {CRIER_TOKEN_EXT, 2, 1},      {CRIER_TOKEN_EXT, 4, 1},
+    /* ca */ {CRIER_TOKEN_FLOAT, 4, 0},    {CRIER_TOKEN_DOUBLE, 8, 0},
+    /* cc */ {CRIER_TOKEN_UINT, 1, 0},     {CRIER_TOKEN_UINT, 2, 0},
+    /* ce */ {CRIER_TOKEN_UINT, 4, 0},     {CRIER_TOKEN_UINT, 8, 0},
+    /* d0 */ {CRIER_TOKEN_NEGATIVE, 1, 0}, {CRIER_TOKEN_NEGATIVE, 2, 0},
+    /* d2 */ {CRIER_TOKEN_NEGATIVE, 4, 0}, {CRIER_TOKEN_NEGATIVE, 8, 0},
+    /* d4 */ {CRIER_TOKEN_EXT, 0, 2},      {CRIER_TOKEN_EXT, 0, 3},
+    /* d6 */ {CRIER_TOKEN_EXT, 0, 5},      {CRIER_TOKEN_EXT, 0, 9},
+    /* d8 */ {CRIER_TOKEN_EXT, 0, 17},     {CRIER_TOKEN_STR, 1, 0},
+    /* da */ {CRIER_TOKEN_STR, 2, 0},      {CRIER_TOKEN_STR, 4, 0},
+    /* dc */ {CRIER_TOKEN_ARRAY, 2, 0},    {CRIER_TOKEN_ARRAY, 4, 0},
+    /* de */ {CRIER_TOKEN_MAP, 2, 0},      {CRIER_TOKEN_MAP, 4, 0},
+};
+
+/* A value as it is spelt, before its number is interpreted. */
+struct head {
+    enum crier_token_type type;
+    unsigned width;
+    uint64_t number;
+};
+
+/* Returns the end of the value (of a container: of its head), or NULL if there is none. */
+static inline __attribute__((always_inline)) const uint8_t *
+read_head(struct head *out, const uint8_t *at, const uint8_t *end)
+{
+    if (at == end)
+        return NULL;
+    unsigned tag = *at++;
+    uint64_t body = 0;
+
+    if (tag < 0x80) {
+        *out = (struct head){CRIER_TOKEN_UINT, 0, tag};
+    } else if (tag < 0xa0) {
+        *out = (struct head){tag < 0x90 ? CRIER_TOKEN_MAP : CRIER_TOKEN_ARRAY, 0, tag & 0x0f};
+    } else if (tag < FIRST_LONG_TAG) {
+        *out = (struct head){CRIER_TOKEN_STR, 0, body = tag & 0x1f};
+    } else if (tag >= FIRST_NEGATIVE_TAG) {
+        *out = (struct head){CRIER_TOKEN_NEGATIVE, 1, tag};
+    } else {
+        const struct layout *layout = &layouts[tag - FIRST_LONG_TAG];
+        if (tag == NEVER_USED_TAG || layout->width > end - at)
+            return NULL;
+        *out = (struct head){layout->type, layout->width, tag == TRUE_TAG};
+        for (unsigned i = 0; i < layout->width; i++)
+            out->number = out->number << 8 | *at++;
+        if (out->type >= CRIER_TOKEN_STR && out->type <= CRIER_TOKEN_EXT)
+            body = out->number += layout->extra;
+    }
+    return body <= (uint64_t)(end - at) ? at + body : NULL;
+}
+
+static inline bool is_container(const struct head *head)
+{
+    return head->type >= CRIER_TOKEN_ARRAY;
+}
+
+static inline uint64_t values_inside(const struct head *container)
+{
+    return container->type == CRIER_TOKEN_MAP ? 2 * container->number : container->number;
+}
+
+enum crier_scan crier_scan(struct span bytes, uint64_t count, unsigned depth)
+{
+    uint64_t outer_counts[CRIER_SCAN_MAX_DEPTH];
+    unsigned level = 0;
+    const uint8_t *at = bytes.data, *end = span_end(bytes);
+
+    assert(depth <= CRIER_SCAN_MAX_DEPTH);
+    for (;;) {
+        while (count == 0) {
+            if (level == 0)
+                return at == end ? CRIER_SCAN_OK : CRIER_SCAN_MALFORMED;
+            count = outer_counts[--level];
+        }
+        struct head head;
+        at = read_head(&head, at, end);
+        if (at == NULL)
+            return CRIER_SCAN_MALFORMED;
+        count--;
+        if (is_container(&head)) {
+            if (level == depth)
+                return CRIER_SCAN_TOO_DEEP;
+            outer_counts[level++] = count;
+            count = values_inside(&head);
+        }
+    }
+}
+
+static struct crier_token signed_token(const struct head *head)
+{
+    unsigned unused_bits = 64 - 8 * head->width;
+    int64_t value = (int64_t)(head->number << unused_bits) >> unused_bits;
+    if (value >= 0)
+        return (struct crier_token){.type = CRIER_TOKEN_UINT, .natural = (uint64_t)value};
+    return (struct crier_token){.type = CRIER_TOKEN_NEGATIVE, .negative = value};
+}
+
+static double real_of(const struct head *head)
+{
+    union {
+        uint32_t bits;
+        float real;
+    } narrow = {(uint32_t)head->number};
+    union {
+        uint64_t bits;
+        double real;
+    } wide = {head->number};
+    return head->type == CRIER_TOKEN_FLOAT ? narrow.real : wide.real;
+}
+
+static inline __attribute__((always_inline)) bool take_token(struct crier_token *out,
+                                                             struct span *in)
+{
+    struct head head;
+    const uint8_t *next = in->size > 0 ? read_head(&head, in->data, span_end(*in)) : NULL;
+    if (next == NULL)
+        return false;
+
+    out->type = head.type;
+    switch (head.type) {
+    case CRIER_TOKEN_NIL:
+    case CRIER_TOKEN_BOOL:
+        out->boolean = head.number != 0;
+        break;
+    case CRIER_TOKEN_UINT:
+        out->natural = head.number;
+        break;
+    case CRIER_TOKEN_NEGATIVE:
+        *out = signed_token(&head);
+        break;
+    case CRIER_TOKEN_FLOAT:
+    case CRIER_TOKEN_DOUBLE:
+        out->real = real_of(&head);
+        break;
+    case CRIER_TOKEN_STR:
+    case CRIER_TOKEN_BIN:
+    case CRIER_TOKEN_EXT:
+        out->bytes = span_between(next - head.number, next);
+        break;
+    case CRIER_TOKEN_ARRAY:
+    case CRIER_TOKEN_MAP:
+        out->count = (uint32_t)head.number;
+        break;
+    }
+    *in = span_between(next, span_end(*in));
+    return true;
+}
+
+bool crier_take_token(struct crier_token *out, struct span *in)
+{
+    return take_token(out, in);
+}
+
+bool crier_take_value(struct span *out, struct span *in)
+{
+    if (in->size == 0)
+        return false;
+    const uint8_t *at = in->data, *end = span_end(*in);
+    for (uint64_t left = 1; left > 0; left--) {
+        struct head head;
+        at = read_head(&head, at, end);
+        if (at == NULL)
+            return false;
+        if (is_container(&head))
+            left += values_inside(&head);
+    }
+    *out = span_between(in->data, at);
+    *in = span_between(at, end);
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool take(struct crier_token *out, struct span *in,
+                                                       enum crier_token_type type)
+{
+    struct span rest = *in;
+    if (!take_token(out, &rest) || out->type != type)
+        return false;
+    *in = rest;
+    return true;
+}
+
+bool crier_take_nil(struct span *in)
+{
+    struct crier_token token;
+    return take(&token, in, CRIER_TOKEN_NIL);
+}
+
+bool crier_take_bool(bool *out, struct span *in)
+{
+    struct crier_token token;
+    if (!take(&token, in, CRIER_TOKEN_BOOL))
+        return false;
+    *out = token.boolean;
+    return true;
+}
+
+bool crier_take_uint(uint64_t *out, struct span *in)
+{
+    struct crier_token token;
+    if (!take(&token, in, CRIER_TOKEN_UINT))
+        return false;
+    *out = token.natural;
+    return true;
+}
+
+bool crier_take_str(struct span *out, struct span *in)
+{
+    struct crier_token token;
+    if (!take(&token, in, CRIER_TOKEN_STR))
+        return false;
+    *out = token.bytes;
+    return true;
+}
+
+bool crier_take_bin(struct span *out, struct span *in)
+{
+    struct crier_token token;
+    if (!take(&token, in, CRIER_TOKEN_BIN))
+        return false;
+    *out = token.bytes;
+    return true;
+}
+
+bool crier_take_array(uint32_t *count, struct span *in)
+{
+    struct crier_token token;
+    if (!take(&token, in, CRIER_TOKEN_ARRAY))
+        return false;
+    *count = token.count;
+    return true;
+}
+
+bool crier_take_map(uint32_t *count, struct span *in)
+{
+    struct crier_token token;
+    if (!take(&token, in, CRIER_TOKEN_MAP))
+        return false;
+    *count = token.count;
+    return true;
+}
+
+bool crier_map_find(struct span *out, struct span map, const char *key)
+{
+    uint32_t count;
+    if (!crier_take_map(&count, &map))
+        return false;
+    struct span packed_name, name, value;
+    while (count-- > 0 && crier_take_value(&packed_name, &map) && crier_take_value(&value, &map)) {
+        if (crier_take_str(&name, &packed_name) && span_is(name, key)) {
+            *out = value;
+            return true;
+        }
+    }
+    return false;
+}

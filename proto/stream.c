@@ -1,0 +1,169 @@
+/*
+ * stream.c - one end of a session's two streams.
+ */
+#include "proto/stream.h"
+
+#include "proto/pack.h"
+
+#include <assert.h>
+
+enum {
+    MAX_GROWTH = 64 << 10
+};
+
+static void release_chain(struct crier_pool *pool, struct crier_piece *piece)
+{
+    while (piece != NULL) {
+        struct crier_piece *next = piece->next;
+        crier_piece_release(pool, piece);
+        piece = next;
+    }
+}
+
+void crier_stream_reset(struct crier_stream *stream, struct crier_pool *pool)
+{
+    release_chain(pool, stream->head);
+    *stream = (struct crier_stream){0};
+}
+
+static void link_tail(struct crier_stream *stream, struct crier_piece *piece)
+{
+    if (stream->tail != NULL)
+        stream->tail->next = piece;
+    else
+        stream->head = piece;
+    stream->tail = piece;
+}
+
+bool crier_stream_grow(struct crier_stream *stream, struct crier_pool *pool, size_t size)
+{
+    /*
+     * Each piece is twice the one that filled up: a quiet stream stays tiny, a busy one is few
+     * vectors, and small frames between shared ones do not each take a large piece.
+     */
+    size_t capacity = stream->tail != NULL ? 2 * (size_t)stream->tail->capacity : 0;
+    if (capacity > MAX_GROWTH)
+        capacity = MAX_GROWTH;
+    struct crier_piece *piece = crier_piece_new(pool, capacity > size ? capacity : size);
+    if (piece != NULL)
+        link_tail(stream, piece);
+    return piece != NULL;
+}
+
+bool crier_stream_share(struct crier_stream *stream, struct crier_pool *pool,
+                        struct crier_piece *source)
+{
+    struct crier_piece *piece = crier_piece_share(pool, source);
+    if (piece == NULL)
+        return false;
+    link_tail(stream, piece);
+    if (stream->cursor == NULL) {
+        stream->cursor = piece;
+        stream->cursor_used = 0;
+    }
+    stream->end += piece->size;
+    return true;
+}
+
+void crier_stream_truncate(struct crier_stream *stream, struct crier_pool *pool)
+{
+    if (stream->cursor == NULL)
+        return;
+    release_chain(pool, stream->cursor->next);
+    stream->cursor->next = NULL;
+    stream->tail = stream->cursor;
+    stream->end = stream->written - stream->cursor_used + stream->cursor->size;
+    stream->sent = stream->written;
+}
+
+size_t crier_stream_peek(struct iovec *out, size_t count, const struct crier_stream *stream)
+{
+    size_t filled = 0, used = stream->cursor_used;
+    for (const struct crier_piece *piece = stream->cursor; piece != NULL && filled < count;
+         piece = piece->next) {
+        struct span bytes = span_skip(crier_piece_span(piece), used);
+        if (bytes.size > 0)
+            out[filled++] = (struct iovec){(void *)bytes.data, bytes.size};
+        used = 0;
+    }
+    return filled;
+}
+
+/* Put the cursor `distance` bytes after the start of `piece`. */
+static void seek(struct crier_stream *stream, struct crier_piece *piece, size_t distance)
+{
+    while (piece != NULL && distance >= piece->size) {
+        distance -= piece->size;
+        piece = piece->next;
+    }
+    stream->cursor = piece;
+    stream->cursor_used = (uint32_t)distance;
+}
+
+void crier_stream_advance(struct crier_stream *stream, size_t size)
+{
+    assert(size <= stream->end - stream->written);
+    seek(stream, stream->cursor, stream->cursor_used + size);
+    stream->written += size;
+    if (stream->sent < stream->written)
+        stream->sent = stream->written;
+}
+
+/* Release the pieces that end at or before `offset`. */
+static void release_before(struct crier_stream *stream, struct crier_pool *pool, uint64_t offset)
+{
+    struct crier_piece *piece;
+    while ((piece = stream->head) != NULL && piece != stream->cursor &&
+           stream->base + piece->size <= offset) {
+        stream->base += piece->size;
+        stream->head = piece->next;
+        crier_piece_release(pool, piece);
+    }
+    if (stream->head == NULL)
+        stream->tail = NULL;
+}
+
+void crier_stream_let_go(struct crier_stream *stream, struct crier_pool *pool, size_t allowance)
+{
+    if (stream->written - stream->base > allowance)
+        release_before(stream, pool, stream->written - allowance);
+}
+
+bool crier_stream_acknowledge(struct crier_stream *stream, struct crier_pool *pool, uint64_t offset)
+{
+    if (offset > stream->sent)
+        return false;
+    if (offset > stream->acknowledged) {
+        stream->acknowledged = offset;
+        release_before(stream, pool, offset);
+    }
+    return true;
+}
+
+enum crier_resume crier_stream_can_resume(const struct crier_stream *stream, uint64_t offset)
+{
+    if (offset < stream->acknowledged || offset > stream->sent)
+        return CRIER_RESUME_IMPOSSIBLE;
+    return offset < stream->base ? CRIER_RESUME_LET_GO : CRIER_RESUME_OK;
+}
+
+void crier_stream_resume(struct crier_stream *stream, struct crier_pool *pool, uint64_t offset)
+{
+    assert(crier_stream_can_resume(stream, offset) == CRIER_RESUME_OK);
+    seek(stream, stream->head, (size_t)(offset - stream->base));
+    stream->written = offset;
+    crier_stream_acknowledge(stream, pool, offset);
+}
+
+bool crier_stream_send_ack(struct crier_stream *stream, struct crier_pool *pool)
+{
+    uint8_t room[32]; /* More than the longest ACK, so the buffer never grows. */
+    struct crier_buffer frame = {.data = room, .capacity = sizeof(room)};
+    crier_frame_begin(&frame, CRIER_OP_ACK, 0, 1);
+    crier_pack_uint(&frame, stream->received);
+    if (!crier_stream_append(stream, pool, crier_frame_end(&frame)))
+        return false;
+    stream->unreported = 0;
+    stream->owes_ack = false;
+    return true;
+}
