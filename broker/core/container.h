@@ -1,0 +1,18 @@
+/*
+ * container.h - from a node of a list or tree to the struct that it is a member of.
+ */
+#ifndef CRIER_BROKER_CONTAINER_H
+#define CRIER_BROKER_CONTAINER_H
+
+#include <stddef.h>
+
+static inline void *container_or_null(const void *member, size_t offset)
+{
+    return member != NULL ? (char *)member - offset : NULL;
+}
+
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define CONTAINER_OR_NULL(pointer, type, member)                                                   \
+    ((type *)container_or_null(pointer, offsetof(type, member)))
+
+#endif
