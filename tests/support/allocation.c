@@ -1,0 +1,52 @@
+#include "tests/support/allocation.h"
+
+#include <errno.h>
+#include <stddef.h>
+
+static _Thread_local unsigned long made, doomed;
+static _Thread_local bool paused;
+
+void allocation_fail_at(unsigned n)
+{
+    doomed = made + n;
+}
+
+bool allocation_disarm(void)
+{
+    bool failed = doomed != 0 && made >= doomed;
+    doomed = 0;
+    return failed;
+}
+
+void allocation_pause(bool pausing)
+{
+    paused = pausing;
+}
+
+unsigned long allocation_count(void)
+{
+    return made;
+}
+
+static bool must_fail(void)
+{
+    if (paused || ++made != doomed)
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+#define WRAP(name, parameters, arguments)                    \
+    void *__real_##name parameters;                          \
+    void *__wrap_##name parameters;                          \
+    void *__wrap_##name parameters                           \
+    {                                                        \
+        return must_fail() ? NULL : __real_##name arguments; \
+    }
+
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(realloc, (void *old, size_t size), (old, size))
+WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
+WRAP(strdup, (const char *text), (text))
+WRAP(strndup, (const char *text, size_t size), (text, size))

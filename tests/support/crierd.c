@@ -1,0 +1,60 @@
+#include "tests/support/crierd.h"
+
+#include "tests/support/loopback.h"
+#include "tests/support/runner.h"
+#include "tests/support/scratch.h"
+
+/* A lasting copy of `list`, after `gap` empty places. */
+static const char **copy_strings(const char *const *list, size_t gap)
+{
+    size_t count = 0;
+    while (list != NULL && list[count] != NULL)
+        count++;
+    const char **copy = scratch_alloc((gap + count + 1) * sizeof(*copy));
+    for (size_t i = 0; i < count; i++)
+        copy[gap + i] = textf("%s", list[i]);
+    return copy;
+}
+
+static void launch(struct crierd *broker)
+{
+    const char **argv = copy_strings(broker->command.argv, 3);
+    argv[0] = "broker/crierd";
+    argv[1] = "--listen";
+    argv[2] = broker->address;
+
+    struct command command = broker->command;
+    command.argv = argv;
+    broker->process = process_start(&command);
+    process_await_errors(broker->process, textf("listening on %s", broker->address));
+}
+
+struct crierd *crierd_start(const struct command *command)
+{
+    struct crierd *broker = scratch_alloc(sizeof(*broker));
+    broker->port = loopback_reserve_port();
+    broker->address = loopback_address(broker->port);
+    broker->command = *command;
+    broker->command.argv = copy_strings(command->argv, 0);
+    broker->command.env = copy_strings(command->env, 0);
+    launch(broker);
+    return broker;
+}
+
+void crierd_stop(struct crierd *broker)
+{
+    int status = process_end(broker->process, SIGTERM);
+    require(status == 0, "crierd exited with %d:\n%s", status, process_errors(broker->process));
+}
+
+void crierd_kill(struct crierd *broker)
+{
+    process_end(broker->process, SIGKILL);
+}
+
+void crierd_restart(struct crierd *broker)
+{
+    if (broker->process->status < 0)
+        crierd_stop(broker);
+    launch(broker);
+}

@@ -1,0 +1,69 @@
+/*
+ * peer.h - one end of a connection, speaking frames that are written as JSON (see json.h).
+ *
+ *     struct peer *ann = peer_open(broker->address, "{'name': 'ann'}");
+ *     peer_ask(ann, "[2, 1, 'score']", "[64, 1, 0]");
+ *     peer_send(ann, "[4, 0, 'score', [%d]]", 7);
+ *     peer_expect(ann, "[4, 0, 'score', [7]]");
+ *     peer_expect_nothing(ann);
+ *
+ * It does nothing by itself: it reads only when asked, and never acknowledges.
+ */
+#ifndef CRIER_TESTS_PEER_H
+#define CRIER_TESTS_PEER_H
+
+#include "proto/frame.h"
+#include "tests/support/json.h"
+
+#include <openssl/types.h>
+
+struct peer {
+    int fd;
+    SSL *tls;
+    json_object *welcome;    /* The result of its HELLO. */
+    uint64_t sent, received; /* Bytes since that, for ACKs and resuming. */
+    bool sees_all;           /* Otherwise ACK and HELD, which come at any time, are passed over. */
+    struct crier_buffer input;
+    size_t input_used;
+    json_object *last;
+};
+
+/* Connect, say HELLO with these options, and expect OK. */
+struct peer *peer_open(const char *address, const char *options, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* The steps of that, one by one. A peer on loopback_accept() can play the broker. */
+struct peer *peer_connect(const char *address);
+struct peer *peer_adopt(int fd);
+void peer_start_tls(struct peer *peer, const char *ca_file);
+void peer_hello(struct peer *peer, const char *options);
+
+/* Close the socket, without a BYE. */
+void peer_close(struct peer *peer);
+
+void peer_send(struct peer *peer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void peer_send_bytes(struct peer *peer, struct span bytes);
+
+/* The next frame, which lasts until another is taken. NULL, or false, once the other end closed. */
+json_object *peer_receive(struct peer *peer);
+bool peer_receive_raw(struct crier_frame *out, struct peer *peer);
+
+/* Whether a byte, or the end of the stream, is there to take within this time. */
+bool peer_has_input(struct peer *peer, double seconds);
+
+/* Take the next frame, which must match, and return it. */
+#define peer_expect(peer, ...) peer_expect_at(__FILE__, __LINE__, peer, __VA_ARGS__)
+
+/* Send a frame and expect one. Neither is a format. */
+#define peer_ask(peer, request, reply) \
+    (peer_send(peer, "%s", request), peer_expect(peer, "%s", reply))
+
+/* The answer to a PING comes next: all that was sent is carried out, and no message is due. */
+#define peer_expect_nothing(peer) peer_ask(peer, "[8, 999999]", "[64, 999999, null]")
+
+#define peer_expect_closed(peer) assert_json(peer_receive(peer), "null")
+
+json_object *peer_expect_at(const char *file, int line, struct peer *peer, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+#endif
