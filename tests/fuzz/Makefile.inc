@@ -1,0 +1,2 @@
+AUTOMAKE_OPTIONS = -Wno-override
+ARFLAGS = cr

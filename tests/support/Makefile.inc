@@ -35,3 +35,9 @@ TESTS += tests/support/check
 tests_support_check_SOURCES = tests/support/check.c
 tests_support_check_LDADD = $(SUPPORT_LIBS)
 tests_support_check_LDFLAGS = $(FAILING_ALLOCATIONS)
+
+# Automake's own summary counts programs, and hides what failed. This one takes its place.
+AM_MAKEFLAGS = --no-print-directory
+EXTRA_DIST += tests/support/summary
+$(TEST_SUITE_LOG): $(TEST_LOGS)
+	@$(SHELL) $(srcdir)/tests/support/summary $(TEST_LOGS) >$@; status=$$?; cat $@; exit $$status

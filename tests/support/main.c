@@ -3,9 +3,7 @@
  */
 #include "tests/support/runner.h"
 
-#include <errno.h>
-
 int main(void)
 {
-    return runner_run_added(program_invocation_short_name);
+    return runner_run_added();
 }

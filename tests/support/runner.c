@@ -1,13 +1,21 @@
 #include "tests/support/runner.h"
 
+#include "tests/support/patience.h"
 #include "tests/support/scratch.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
-    MAX_TESTS = 2048
+    MAX_TESTS = 2048,
+    DEFAULT_JOBS = 4 /* Whatever the cores: tests mostly wait. */
+};
+
+struct tally {
+    int passed, failed;
 };
 
 static struct added_test {
@@ -36,18 +44,22 @@ static const char *case_name(const TTest *test)
     return textf("%.*s", (int)strcspn(file, "."), file);
 }
 
-int runner_run_added(const char *name)
+static bool is_chosen(const TTest *test)
 {
-    const char *only = getenv("ONLY");
-    Suite *suite = suite_create(name);
-    for (size_t i = 0; i < added_count; i++) {
-        if (only != NULL && strstr(added[i].test->name, only) == NULL)
-            continue;
-        TCase *tcase = tcase_create(case_name(added[i].test));
-        tcase_add_loop_test(tcase, added[i].test, 0, added[i].count);
-        suite_add_tcase(suite, tcase);
+    const char *only = getenv("ONLY"), *file = getenv("CK_RUN_CASE");
+    return (only == NULL || strstr(test->name, only) != NULL) &&
+           (file == NULL || strcmp(case_name(test), file) == 0);
+}
+
+static int report(struct tally tally)
+{
+    scratch_end();
+    if (tally.passed + tally.failed == 0) {
+        puts("no test ran: is the name mistyped?");
+        tally.failed = 1;
     }
-    return run_suite(suite);
+    printf("%d passed, %d failed\n", tally.passed, tally.failed);
+    return tally.failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int run_suite(Suite *suite)
@@ -55,17 +67,62 @@ int run_suite(Suite *suite)
     scratch_begin();
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
-    int run = srunner_ntests_run(runner);
-    int failed = srunner_ntests_failed(runner);
+    struct tally tally = {.failed = srunner_ntests_failed(runner)};
+    tally.passed = srunner_ntests_run(runner) - tally.failed;
     srunner_free(runner);
-    scratch_end();
+    return report(tally);
+}
 
-    if (run == 0) {
-        puts("no test ran: is the name mistyped?");
-        failed = run = 1;
+/* Check runs a suite's tests one after another, so each test is given a suite of its own. */
+static _Noreturn void run_one(const TTest *test, int round)
+{
+    double began = seconds_now();
+    Suite *suite = suite_create(test->name);
+    TCase *tcase = tcase_create(case_name(test));
+    tcase_add_loop_test(tcase, test, round, round + 1);
+    suite_add_tcase(suite, tcase);
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_SILENT);
+
+    bool passed = srunner_ntests_run(runner) == 1 && srunner_ntests_failed(runner) == 0;
+    printf("%-4s %5.2f s  %s: %s [%d]\n", passed ? "ok" : "FAIL", seconds_now() - began,
+           case_name(test), test->name, round);
+    if (!passed) {
+        TestResult *result = srunner_results(runner)[0];
+        printf("%s:%d: %s\n", tr_lfile(result), tr_lno(result), tr_msg(result));
     }
-    printf("%d passed, %d failed\n", run - failed, failed);
-    return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    fflush(stdout);
+    _exit(!passed);
+}
+
+static void await_one(struct tally *tally)
+{
+    int status;
+    if (wait(&status) > 0 && status == 0)
+        tally->passed++;
+    else
+        tally->failed++;
+}
+
+int runner_run_added(void)
+{
+    const char *setting = getenv("JOBS");
+    long jobs = setting != NULL ? strtol(setting, NULL, 10) : DEFAULT_JOBS;
+    struct tally tally = {0};
+    int started = 0;
+
+    scratch_begin();
+    for (const struct added_test *entry = added; entry < added + added_count; entry++) {
+        for (int round = 0; round < entry->count && is_chosen(entry->test); round++) {
+            if (fork() == 0)
+                run_one(entry->test, round);
+            if (++started - tally.passed - tally.failed >= jobs)
+                await_one(&tally);
+        }
+    }
+    while (tally.passed + tally.failed < started)
+        await_one(&tally);
+    return report(tally);
 }
 
 void fail_at(const char *file, int line, const char *format, ...)

@@ -7,8 +7,8 @@
  *     }
  *
  * The library supplies main(). A source file is one Check case: CK_RUN_CASE=cache runs the tests
- * of cache.c, and ONLY=pull those whose names contain "pull". Tests of a program may run at the
- * same time, so they share no port or file.
+ * of cache.c, and ONLY=pull those whose names contain "pull". Four tests run at a time (JOBS=1
+ * changes that), so they share no port or file.
  */
 #ifndef CRIER_TESTS_RUNNER_H
 #define CRIER_TESTS_RUNNER_H
@@ -38,7 +38,7 @@ int run_suite(Suite *suite);
 /* ---- Behind the macros and main() ---- */
 
 void runner_add(const TTest *test, int count);
-int runner_run_added(const char *name);
+int runner_run_added(void);
 void assert_contains_at(const char *file, int line, const char *text, const char *part, int wanted);
 
 /* Fail the test, blaming the line that called a helper. */
