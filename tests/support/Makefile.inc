@@ -10,7 +10,7 @@ SUPPORT_LIBS = tests/support/libsupport.a proto/libproto.la \
 
 # For the LDFLAGS of a program that uses allocation.h.
 FAILING_ALLOCATIONS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray \
-	-Wl,--wrap=strdup,--wrap=strndup
+	-Wl,--wrap=strdup,--wrap=strndup,--wrap=_mark_point
 
 check_LIBRARIES += tests/support/libsupport.a
 tests_support_libsupport_a_CPPFLAGS = $(AM_CPPFLAGS) \

@@ -50,3 +50,15 @@ WRAP(realloc, (void *old, size_t size), (old, size))
 WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 WRAP(strdup, (const char *text), (text))
 WRAP(strndup, (const char *text, size_t size), (text, size))
+
+/* Every ck_assert() that passes comes here. Check allocates for it, and may be linked statically.
+ */
+void __real__mark_point(const char *file, int line);
+void __wrap__mark_point(const char *file, int line);
+void __wrap__mark_point(const char *file, int line)
+{
+    bool was_paused = paused;
+    paused = true;
+    __real__mark_point(file, line);
+    paused = was_paused;
+}

@@ -10,7 +10,7 @@
  *
  * Put $(FAILING_ALLOCATIONS) in the program's LDFLAGS. The linker then diverts the malloc(),
  * calloc(), realloc(), reallocarray(), strdup() and strndup() of all that is linked statically:
- * these helpers too, but not libevent or any other shared library.
+ * these helpers too, but not ck_assert(), nor libevent or any other shared library.
  */
 #ifndef CRIER_TESTS_ALLOCATION_H
 #define CRIER_TESTS_ALLOCATION_H
