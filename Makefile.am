@@ -25,6 +25,7 @@ EXTRA_DIST = bootstrap README.md
 
 include proto/Makefile.inc
 include broker/core/Makefile.inc
+include broker/net/Makefile.inc
 include broker/store/Makefile.inc
 include broker/backplane/Makefile.inc
 include broker/daemon/Makefile.inc

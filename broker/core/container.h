@@ -12,7 +12,7 @@ static inline void *container_or_null(const void *member, size_t offset)
 }
 
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
-#define CONTAINER_OR_NULL(pointer, type, member)                                                   \
+#define CONTAINER_OR_NULL(pointer, type, member) \
     ((type *)container_or_null(pointer, offsetof(type, member)))
 
 #endif

@@ -8,7 +8,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { MIN_CAPACITY = 16 };
+enum {
+    MIN_CAPACITY = 16
+};
 
 uint64_t table_hash(struct span key, uint64_t seed)
 {

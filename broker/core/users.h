@@ -10,7 +10,9 @@
 #include "broker/core/table.h"
 #include "proto/buffer.h"
 
-enum { TOKEN_DIGEST_SIZE = 32 };
+enum {
+    TOKEN_DIGEST_SIZE = 32
+};
 
 struct token_digest {
     uint8_t bytes[TOKEN_DIGEST_SIZE];

@@ -2,7 +2,8 @@
  * server.h - the broker's core on a libevent loop: its clock, its timer and its sockets.
  *
  * The core only queues output. server_run() has it written after each pass of the loop, so that a
- * receiver gets one write however many senders were read; any callback on the loop may use the core.
+ * receiver gets one write however many senders were read; any callback on the loop may use the
+ * core.
  */
 #ifndef CRIER_BROKER_SERVER_H
 #define CRIER_BROKER_SERVER_H

@@ -1,0 +1,13 @@
+/*
+ * listings.h - the rows of INSPECT that belong to this broker. Each fills its page and sends it.
+ */
+#ifndef CRIER_BROKER_LISTINGS_H
+#define CRIER_BROKER_LISTINGS_H
+
+#include "broker/core/page.h"
+
+void list_topics(struct page *page);
+void list_clients(struct page *page);
+void list_subscriptions(struct page *page);
+
+#endif

@@ -1,0 +1,64 @@
+/*
+ * output.c - from a session's stream to its link, and what the room that this makes sets free.
+ */
+#include "broker/core/output.h"
+
+#include "broker/core/broker.h"
+#include "broker/core/hold.h"
+#include "broker/core/outbox.h"
+
+enum {
+    MAX_VECTORS = 256
+};
+
+/* Returns how much of `written` went beyond the greeting. */
+static size_t advance_greeting(struct broker *broker, struct link *link, size_t written)
+{
+    struct crier_piece *greeting = link->greeting;
+    if (greeting == NULL)
+        return written;
+    if (written < greeting->size) {
+        greeting->size -= (uint32_t)written;
+        memmove(greeting->bytes, greeting->bytes + written, greeting->size);
+        return 0;
+    }
+    written -= greeting->size;
+    crier_piece_release(&broker->pool, greeting);
+    link->greeting = NULL;
+    return written;
+}
+
+static void write_once(struct broker *broker, struct link *link)
+{
+    struct session *session = link->session;
+    struct iovec vectors[MAX_VECTORS];
+    size_t count = 0, offered = 0;
+    if (link->greeting != NULL)
+        vectors[count++] = (struct iovec){link->greeting->bytes, link->greeting->size};
+    count += crier_stream_peek(vectors + count, MAX_VECTORS - count, &session->stream);
+    for (size_t i = 0; i < count; i++)
+        offered += vectors[i].iov_len;
+
+    size_t written = broker->transport->write(link, vectors, count, offered);
+    link->blocked = written < offered;
+    broker->total.bytes_sent += written;
+    if (written > 0 && session->state == SESSION_ENDED)
+        link->since = broker->now;
+
+    bool retains = session->state == SESSION_LIVE && session_is_resumable(session);
+    crier_stream_advance(&session->stream, advance_greeting(broker, link, written));
+    crier_stream_let_go(&session->stream, &broker->pool, retains ? broker->limits.max_backlog : 0);
+}
+
+void output_write(struct broker *broker, struct link *link)
+{
+    struct session *session = link->session;
+    link->flush_due = 0;
+    while (!link->blocked) {
+        outbox_top_up(broker, session);
+        if (link->greeting == NULL && !crier_stream_has_output(&session->stream))
+            break;
+        write_once(broker, link);
+    }
+    hold_on_progress(broker, session);
+}

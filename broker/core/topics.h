@@ -1,0 +1,70 @@
+/*
+ * topics.h - the topics that are subscribed to by name, or were dispatched to lately.
+ *
+ * A topic that nobody names is "loose". Only so many loose topics are kept, for their counts and
+ * their remembered receivers, so that a million used once leave nothing behind.
+ */
+#ifndef CRIER_BROKER_TOPICS_H
+#define CRIER_BROKER_TOPICS_H
+
+#include "broker/core/subscription.h"
+#include "broker/core/table.h"
+
+enum {
+    MAX_LOOSE_TOPICS = 65536
+};
+
+struct receiver {
+    struct session *session;
+    bool latest; /* All of its matching patterns ask for it. */
+};
+
+struct topic {
+    struct index_node by_name;
+    TAILQ_ENTRY(topic) loose;
+    struct audience audience;
+    uint64_t dispatched, unheard, bytes;
+    uint64_t generation; /* The router's, when the receivers were found; 0: they are not known. */
+    struct receiver *receivers;
+    uint32_t receiver_count;
+    bool used; /* Since it last came up for eviction. */
+    uint8_t name[];
+};
+
+struct topics {
+    struct table by_hash;
+    struct index by_name;
+    TAILQ_HEAD(, topic) loose;
+    size_t loose_count;
+    size_t remembered; /* Receivers, in all topics. */
+    uint64_t seed;
+};
+
+void topics_init(struct topics *topics, uint64_t seed);
+void topics_free(struct topics *topics); /* Once all are loose. */
+
+static inline bool topic_is_named(const void *topic, const void *name)
+{
+    const struct topic *candidate = topic;
+    struct span own = {candidate->name, candidate->by_name.name.size};
+    return span_equal(own, *(const struct span *)name);
+}
+
+static inline struct topic *topics_find(const struct topics *topics, struct span name)
+{
+    return table_find(&topics->by_hash, table_hash(name, topics->seed), topic_is_named, &name);
+}
+
+/* The topic of this valid name, made if need be; NULL if memory is short. May free a loose one. */
+struct topic *topics_open(struct topics *topics, struct span name);
+
+void topics_join(struct topics *topics, struct topic *topic, struct subscription *subscription);
+
+/* May free this or another loose topic. */
+void topics_leave(struct topics *topics, struct topic *topic, struct subscription *subscription);
+
+/* Keep a copy of the receivers with the topic, if there is room for it. */
+void topics_remember(struct topics *topics, struct topic *topic, const struct receiver *receivers,
+                     size_t count, uint64_t generation);
+
+#endif
