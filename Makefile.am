@@ -1,4 +1,5 @@
 ACLOCAL_AMFLAGS = -I .aux/m4
+ARFLAGS = cr
 
 # config.h is forced in, so that no file can forget it and miss _GNU_SOURCE.
 AM_CPPFLAGS = -include config.h -I$(srcdir) -I$(srcdir)/client/lib -I$(srcdir)/client/kit \

@@ -3,7 +3,7 @@ AC_CONFIG_SRCDIR([client/lib/crier/crier.h])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CONFIG_MACRO_DIRS([.aux/m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability -Wno-override])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -35,7 +35,7 @@ AC_DEFUN([CRIER_OPTIONAL], [
     AS_IF([test "$have_$2" = yes], [AC_DEFINE([HAVE_$1], [1], [Build $4.])])
     AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = yes])
 ])
-CRIER_OPTIONAL([SDL], [sdl], [sdl2 SDL2_ttf fontconfig], [the window of crier-patrol])
+CRIER_OPTIONAL([SDL], [sdl], [sdl2 SDL2_ttf fontconfig libpng], [the window of crier-patrol])
 CRIER_OPTIONAL([NCURSES], [ncurses], [ncursesw], [crier top])
 CRIER_OPTIONAL([SYSTEMD], [systemd], [libsystemd], [readiness notices for systemd])
 CRIER_OPTIONAL([HIREDIS], [hiredis], [hiredis], [the back plane])
