@@ -1,0 +1,6 @@
+noinst_LIBRARIES += broker/store/libstore.a
+BACKEND_LIBS += broker/store/libstore.a
+broker_store_libstore_a_SOURCES = \
+	broker/store/datafile.c broker/store/datafile.h \
+	broker/store/rows.c broker/store/rows.h \
+	broker/store/store.c broker/store/store.h

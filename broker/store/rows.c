@@ -1,0 +1,146 @@
+/*
+ * rows.c - cache entries as rows of the data file.
+ *
+ * SQLite checks its own structure but not what a row holds, so a zeroed page in the middle of a
+ * large value would pass. Each row therefore carries a checksum.
+ */
+#include "broker/store/rows.h"
+
+#include "broker/core/broker.h"
+#include "broker/store/datafile.h"
+
+#include <stdio.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* Part of the format. `expires_ms` is 0 for an entry that never expires. */
+static int64_t checksum(struct span topic, struct span args, int64_t expires_ms)
+{
+    uint64_t seed = XXH3_64bits_withSeed(topic.data, topic.size, (uint64_t)expires_ms);
+    return (int64_t)XXH3_64bits_withSeed(args.data, args.size, seed);
+}
+
+static struct span column(sqlite3_stmt *row, int index)
+{
+    const uint8_t *data = sqlite3_column_blob(row, index);
+    return (struct span){data, (size_t)sqlite3_column_bytes(row, index)};
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *load_row(struct broker *broker, sqlite3_stmt *row, int64_t epoch_us)
+{
+    struct span topic = column(row, 0), args = column(row, 1);
+    int64_t expires_ms = sqlite3_column_int64(row, 2);
+    if (checksum(topic, args, expires_ms) != sqlite3_column_int64(row, 3))
+        return "an entry does not match its checksum";
+
+    instant expiry = NEVER;
+    if (expires_ms != 0) {
+        /* One that has run out is loaded too: the usual expiry then deletes its row. */
+        int64_t due = expires_ms * 1000 - epoch_us;
+        expiry = due > (int64_t)broker->now ? (instant)due : broker->now;
+    }
+    struct entry *entry = entry_new(topic, args, expiry);
+    if (entry == NULL)
+        return "there is not enough memory to load it";
+    cache_put(&broker->cache, entry);
+    entry_release(entry);
+    return NULL;
+}
+
+static const char *load(sqlite3 *db, struct broker *broker, int64_t epoch_us)
+{
+    sqlite3_stmt *row;
+    const char *problem = NULL;
+    int rc = sqlite3_prepare_v2(db, "SELECT topic, args, expires_ms, checksum FROM cache", -1, &row,
+                                NULL);
+    if (rc != SQLITE_OK)
+        return sqlite3_errmsg(db);
+    while (problem == NULL && (rc = sqlite3_step(row)) == SQLITE_ROW)
+        problem = load_row(broker, row, epoch_us);
+    sqlite3_finalize(row);
+    return problem != NULL || rc == SQLITE_DONE ? problem : sqlite3_errstr(rc);
+}
+
+static bool run(struct rows *rows, const char *sql)
+{
+    return sqlite3_exec(rows->db, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static bool prepare(struct rows *rows)
+{
+    static const char store[] = "INSERT INTO cache VALUES (?1, ?2, ?3, ?4) ON CONFLICT (topic) "
+                                "DO UPDATE SET args = ?2, expires_ms = ?3, checksum = ?4";
+    static const char remove[] = "DELETE FROM cache WHERE topic = ?1";
+    return run(rows, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                     "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 67108864") &&
+           sqlite3_prepare_v2(rows->db, store, -1, &rows->store, NULL) == SQLITE_OK &&
+           sqlite3_prepare_v2(rows->db, remove, -1, &rows->remove, NULL) == SQLITE_OK;
+}
+
+bool rows_open(struct rows *rows, struct broker *broker, const char *path, int64_t epoch_us)
+{
+    *rows = (struct rows){.db = datafile_open(path, broker->logger)};
+    if (rows->db == NULL)
+        return false;
+    const char *problem = load(rows->db, broker, epoch_us);
+    if (problem == NULL && !prepare(rows))
+        problem = sqlite3_errmsg(rows->db);
+    if (problem != NULL)
+        datafile_report_damage(path, broker->logger, problem);
+    else
+        datafile_trust(rows->db);
+    return problem == NULL;
+}
+
+void rows_close(struct rows *rows)
+{
+    sqlite3_finalize(rows->store);
+    sqlite3_finalize(rows->remove);
+    sqlite3_close(rows->db);
+}
+
+static void bind_value(sqlite3_stmt *store, const struct entry *entry, int64_t epoch_us)
+{
+    struct span args = entry_args(entry);
+    int64_t expires_ms = entry->expiry != NEVER ? ((int64_t)entry->expiry + epoch_us) / 1000 : 0;
+    sqlite3_bind_blob64(store, 2, args.data, args.size, SQLITE_STATIC);
+    if (expires_ms != 0)
+        sqlite3_bind_int64(store, 3, expires_ms);
+    else
+        sqlite3_bind_null(store, 3);
+    sqlite3_bind_int64(store, 4, checksum(entry_topic(entry), args, expires_ms));
+}
+
+static bool apply(struct rows *rows, const struct change *change, int64_t epoch_us)
+{
+    if (change->kind == CHANGE_BARRIER)
+        return true;
+    sqlite3_stmt *statement = change->kind == CHANGE_STORE ? rows->store : rows->remove;
+    struct span topic = entry_topic(change->entry);
+    sqlite3_bind_text(statement, 1, (const char *)topic.data, (int)topic.size, SQLITE_STATIC);
+    if (change->kind == CHANGE_STORE)
+        bind_value(statement, change->entry, epoch_us);
+    sqlite3_step(statement);
+    return sqlite3_reset(statement) == SQLITE_OK;
+}
+
+void rows_write(struct rows *rows, const struct changes *batch, int64_t epoch_us)
+{
+    /* After a failure only a real write shows that the disk is back, and the batch may have none.
+     */
+    bool done = run(rows, "BEGIN IMMEDIATE") &&
+                (rows->problem[0] == '\0' || run(rows, DATAFILE_SET_FORMAT));
+    const struct change *change;
+    TAILQ_FOREACH (change, batch, in_order)
+        done = done && apply(rows, change, epoch_us);
+    done = done && run(rows, "COMMIT");
+
+    snprintf(rows->problem, sizeof(rows->problem), "%s", done ? "" : sqlite3_errmsg(rows->db));
+    if (!done) {
+        run(rows, "ROLLBACK");
+        run(rows,
+            "PRAGMA wal_checkpoint"); /* On a full disk, the log's own room can serve again. */
+    }
+}

@@ -1,0 +1,187 @@
+/*
+ * store.c - the data directory, and the thread that waits for the disk so that the loop need not.
+ *
+ * The two threads take turns: the loop posts a batch and touches neither it nor the rows until
+ * the writer has signalled that it is done.
+ */
+#include "broker/store/store.h"
+
+#include "broker/core/broker.h"
+#include "broker/store/rows.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+struct store {
+    struct disk disk;
+    struct broker *broker;
+    struct rows rows;
+    int directory_fd; /* Locked for as long as it is open. */
+
+    pthread_t writer;
+    bool has_writer;
+    sem_t posted;
+    const struct changes *batch; /* NULL tells the writer to end. */
+    int64_t epoch_us;
+    int done_fd;
+    struct event *done_event;
+};
+
+static int64_t epoch_us(const struct broker *broker)
+{
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    return (int64_t)wall.tv_sec * 1000000 + wall.tv_nsec / 1000 - (int64_t)broker->clock();
+}
+
+static void *write_batches(void *context)
+{
+    struct store *store = context;
+    for (;;) {
+        if (sem_wait(&store->posted) != 0)
+            continue; /* A signal. */
+        if (store->batch == NULL)
+            return NULL;
+        rows_write(&store->rows, store->batch, store->epoch_us);
+        eventfd_write(store->done_fd, 1);
+    }
+}
+
+static void post(struct disk *disk, const struct changes *batch)
+{
+    struct store *store = CONTAINER_OF(disk, struct store, disk);
+    store->batch = batch;
+    store->epoch_us = epoch_us(store->broker);
+    sem_post(&store->posted);
+}
+
+/* Blocks until the writer is done, unless its signal has come. */
+static void collect(struct store *store)
+{
+    eventfd_t count;
+    if (eventfd_read(store->done_fd, &count) != 0)
+        return;
+    broker_tick(store->broker);
+    journal_on_written(store->broker, store->rows.problem[0] != '\0' ? store->rows.problem : NULL);
+}
+
+static void on_done(evutil_socket_t fd, short what, void *store)
+{
+    (void)fd;
+    (void)what;
+    collect(store);
+}
+
+static bool lock_directory(struct store *store, const char *directory)
+{
+    struct logger *logger = store->broker->logger;
+    if (mkdir(directory, 0700) == 0 || errno == EEXIST)
+        store->directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->directory_fd >= 0 && flock(store->directory_fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        log_line(logger, LOG_LEVEL_ERROR, "the data directory %s is in use by another crierd",
+                 directory);
+    else
+        log_line(logger, LOG_LEVEL_ERROR, "cannot use %s as the data directory: %s", directory,
+                 strerror(errno));
+    return false;
+}
+
+static bool load(struct store *store, const char *directory)
+{
+    struct broker *broker = store->broker;
+    char path[PATH_MAX + sizeof("/cache.db")];
+    /* Debian's SQLite reads a name that begins with "file:" as a URI. */
+    snprintf(path, sizeof(path), "%s%s/cache.db", strncmp(directory, "file:", 5) == 0 ? "./" : "",
+             directory);
+    broker_tick(broker);
+    if (!rows_open(&store->rows, broker, path, epoch_us(broker)))
+        return false;
+    fsync(store->directory_fd); /* The file may be new. */
+
+    log_line(broker->logger, LOG_LEVEL_INFO, "loaded %zu cached messages from %s",
+             broker->cache.count, path);
+    if (broker->cache.bytes > broker->limits.max_cache)
+        log_line(
+            broker->logger, LOG_LEVEL_WARNING,
+            "they take %zu bytes, more than max-cache: new topics are refused until there is room",
+            broker->cache.bytes);
+    return true;
+}
+
+static bool start_writer(struct store *store, struct event_base *loop)
+{
+    store->done_fd = eventfd(0, EFD_CLOEXEC);
+    if (store->done_fd >= 0)
+        store->done_event = event_new(loop, store->done_fd, EV_READ | EV_PERSIST, on_done, store);
+    if (store->done_event != NULL && event_add(store->done_event, NULL) == 0) {
+        errno = pthread_create(&store->writer, NULL, write_batches, store);
+        store->has_writer = errno == 0;
+    }
+    if (!store->has_writer)
+        log_line(store->broker->logger, LOG_LEVEL_ERROR, "cannot start the disk's thread: %s",
+                 strerror(errno));
+    return store->has_writer;
+}
+
+struct store *store_open(struct broker *broker, struct event_base *loop, const char *directory)
+{
+    struct store *store = malloc(sizeof(*store));
+    if (store == NULL) {
+        log_line(broker->logger, LOG_LEVEL_ERROR, "cannot open %s: out of memory", directory);
+        return NULL;
+    }
+    *store = (struct store){.disk = {post}, .broker = broker, .directory_fd = -1, .done_fd = -1};
+    sem_init(&store->posted, 0, 0);
+    if (!lock_directory(store, directory) || !load(store, directory) ||
+        !start_writer(store, loop)) {
+        store_close(store);
+        return NULL;
+    }
+    journal_attach(&broker->journal, &store->disk);
+    return store;
+}
+
+static void stop_writer(struct store *store)
+{
+    struct journal *journal = &store->broker->journal;
+    while (journal->busy)
+        collect(store);
+    journal->retry_at = 0; /* What a failure left unsaved gets one more try. */
+    journal_settle(store->broker);
+    while (journal->busy)
+        collect(store);
+    journal_attach(journal, NULL);
+
+    post(&store->disk, NULL);
+    pthread_join(store->writer, NULL);
+}
+
+void store_close(struct store *store)
+{
+    if (store == NULL)
+        return;
+    if (store->has_writer)
+        stop_writer(store);
+    if (store->done_event != NULL)
+        event_free(store->done_event);
+    if (store->done_fd >= 0)
+        close(store->done_fd);
+    rows_close(&store->rows);
+    if (store->directory_fd >= 0)
+        close(store->directory_fd);
+    sem_destroy(&store->posted);
+    free(store);
+}
