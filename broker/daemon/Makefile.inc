@@ -1,0 +1,23 @@
+bin_PROGRAMS += broker/crierd
+broker_crierd_SOURCES = \
+	broker/daemon/command_line.c broker/daemon/command_line.h \
+	broker/daemon/config_file.c broker/daemon/config_file.h \
+	broker/daemon/configuration.c broker/daemon/configuration.h \
+	broker/daemon/descriptors.c broker/daemon/descriptors.h \
+	broker/daemon/endpoints.c broker/daemon/endpoints.h \
+	broker/daemon/exposition.c broker/daemon/exposition.h \
+	broker/daemon/ini_file.c broker/daemon/ini_file.h \
+	broker/daemon/listeners.c broker/daemon/listeners.h \
+	broker/daemon/main.c \
+	broker/daemon/metrics.c broker/daemon/metrics.h \
+	broker/daemon/nearest.c broker/daemon/nearest.h \
+	broker/daemon/notify.c broker/daemon/notify.h \
+	broker/daemon/problem.c broker/daemon/problem.h \
+	broker/daemon/service.c broker/daemon/service.h \
+	broker/daemon/settings.c broker/daemon/settings.h \
+	broker/daemon/stderr_log.c broker/daemon/stderr_log.h \
+	broker/daemon/tls_context.c broker/daemon/tls_context.h \
+	broker/daemon/user_section.c broker/daemon/user_section.h \
+	broker/daemon/values.c broker/daemon/values.h
+broker_crierd_LDADD = $(BROKER_LIBS) $(BROKER_SYSTEM_LIBS) $(INIH_LIBS) $(SYSTEMD_LIBS)
+broker_crierd_DEPENDENCIES = $(BROKER_LIBS)

@@ -1,0 +1,26 @@
+/*
+ * command_line.h - crierd's arguments. They are kept, because they also win over a reloaded file.
+ */
+#ifndef CRIER_DAEMON_COMMAND_LINE_H
+#define CRIER_DAEMON_COMMAND_LINE_H
+
+#include "broker/daemon/settings.h"
+
+enum action {
+    ACTION_SERVE,
+    ACTION_CHECK,
+    ACTION_HELP,
+    ACTION_VERSION,
+};
+
+struct command_line {
+    enum action action;
+    const char *config_path; /* Or NULL. */
+    struct choices choices;
+};
+
+bool command_line_parse(struct command_line *out, int argc, char **argv, struct problem *problem);
+
+void command_line_print_help(FILE *out);
+
+#endif

@@ -1,0 +1,102 @@
+/*
+ * configuration.c - all that a start or a reload reads, and whether it is fit to serve with.
+ */
+#include "broker/daemon/configuration.h"
+
+#include "broker/core/container.h"
+#include "broker/daemon/config_file.h"
+#include "broker/daemon/tls_context.h"
+#include "broker/daemon/user_section.h"
+
+#include <openssl/ssl.h>
+
+static bool load_certificate(struct config *config, struct problem *problem)
+{
+    const struct settings *settings = &config->settings;
+    if (!text_is_set(&settings->tls_cert))
+        return true;
+    config->tls = tls_context_new(settings->tls_cert.chars, settings->tls_key.chars, problem);
+    return config->tls != NULL;
+}
+
+bool config_load(struct config *out, const struct command_line *line, struct problem *problem)
+{
+    *out = (struct config){0};
+    settings_set_defaults(&out->settings);
+    if (line->config_path != NULL &&
+        !config_file_read(line->config_path, &out->settings, &out->users, problem))
+        return false;
+    settings_apply(&out->settings, &line->choices);
+
+    if (settings_check(&out->settings, problem) && load_certificate(out, problem))
+        return true;
+    config_free(out);
+    return false;
+}
+
+void config_free(struct config *config)
+{
+    users_free(config->users);
+    SSL_CTX_free(config->tls);
+    config->users = NULL;
+    config->tls = NULL;
+}
+
+bool config_suits(const struct config *config, const struct endpoints *endpoints,
+                  struct problem *problem)
+{
+    bool stays_local = config->users == NULL && !config->settings.allow_anonymous;
+    for (size_t i = 0; i < endpoints->count; i++) {
+        const struct endpoint *endpoint = &endpoints->at[i];
+        if (stays_local && !endpoint_is_local(endpoint))
+            return problem_set(problem,
+                               "%s is beyond loopback and there are no users, so anyone could read "
+                               "and write every topic: add a [user NAME] to the --config file, or "
+                               "give --allow-anonymous",
+                               endpoint->name);
+        if (endpoint->tls && config->tls == NULL)
+            return problem_set(problem, "%s needs tls-cert and tls-key", endpoint->name);
+    }
+    return true;
+}
+
+void config_warn(const struct config *config, const struct endpoints *endpoints,
+                 struct logger *logger)
+{
+    bool serves_tls = false;
+    for (size_t i = 0; i < endpoints->count; i++) {
+        const struct endpoint *endpoint = &endpoints->at[i];
+        serves_tls |= endpoint->tls;
+        if (config->users != NULL && !endpoint->tls && !endpoint_is_local(endpoint))
+            log_line(logger, LOG_LEVEL_WARNING,
+                     "tokens sent to %s can be read on the way; tls:// would hide them",
+                     endpoint->name);
+    }
+    if (config->users != NULL && config->settings.allow_anonymous)
+        log_line(logger, LOG_LEVEL_WARNING,
+                 "allow-anonymous has no effect: there are users, so every client needs a token");
+    if (config->tls != NULL && !serves_tls)
+        log_line(logger, LOG_LEVEL_WARNING,
+                 "tls-cert has no effect: no address begins with tls://");
+    if (config->tls != NULL)
+        tls_context_warn(config->tls, config->settings.tls_cert.chars, logger);
+}
+
+void config_print(FILE *out, const struct config *config)
+{
+    fputs("[broker]\n", out);
+    for (const struct setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        if (!setting_is_set(setting, &config->settings))
+            continue;
+        fprintf(out, "%s = ", setting->name);
+        setting_show(out, setting, &config->settings);
+        fputs("\n", out);
+    }
+    if (config->users == NULL)
+        return;
+    for (struct index_node *node = index_first(&config->users->by_name); node != NULL;
+         node = index_next(node)) {
+        fputs("\n", out);
+        user_section_print(out, CONTAINER_OF(node, struct user, by_name));
+    }
+}

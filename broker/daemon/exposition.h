@@ -1,0 +1,17 @@
+/*
+ * exposition.h - the broker's figures in Prometheus's text format.
+ */
+#ifndef CRIER_DAEMON_EXPOSITION_H
+#define CRIER_DAEMON_EXPOSITION_H
+
+#include "broker/core/figures.h"
+#include "broker/core/limits.h"
+
+#include <event2/buffer.h>
+
+#define EXPOSITION_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+void exposition_write(struct evbuffer *out, const struct figures *figures,
+                      const struct limits *limits);
+
+#endif

@@ -1,0 +1,85 @@
+/*
+ * main.c - crierd: read the settings, check them, and serve. See crierd(8).
+ *
+ * --check takes the same steps as a start, up to where a socket or the data directory is opened.
+ */
+#include "broker/daemon/service.h"
+#include "broker/daemon/stderr_log.h"
+#include "proto/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    EXIT_BAD_SETTINGS = 2 /* Trying again cannot help, so the systemd unit does not. */
+};
+
+static int complain(const struct problem *problem, int status)
+{
+    char plain[sizeof(problem->text)];
+    crier_text_copy(plain, sizeof(plain), span_of(problem->text));
+    fprintf(stderr, "crierd: %s\n", plain);
+    return status;
+}
+
+static int finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "crierd: cannot write: %s\n", strerror(errno));
+    return EXIT_FAILURE;
+}
+
+static bool resolve(struct plan *plan, struct problem *problem)
+{
+    const struct settings *settings = &plan->config.settings;
+    for (size_t i = 0; i < settings->listen.count; i++)
+        if (!endpoints_resolve(&plan->for_clients, &settings->listen.at[i], problem))
+            return problem_at(problem, "listen");
+    return settings->metrics.host[0] == '\0' ||
+           endpoints_resolve(&plan->for_metrics, &settings->metrics, problem) ||
+           problem_at(problem, "metrics");
+}
+
+static int report(const struct plan *plan)
+{
+    struct stderr_log log;
+    stderr_log_init(&log, LOG_LEVEL_WARNING);
+    config_warn(&plan->config, &plan->for_clients, &log.logger);
+    config_print(stdout, &plan->config);
+    return finish_output();
+}
+
+static int check_or_serve(struct plan *plan)
+{
+    struct problem problem;
+    if (!resolve(plan, &problem))
+        return complain(&problem, EXIT_FAILURE);
+    if (!config_suits(&plan->config, &plan->for_clients, &problem))
+        return complain(&problem, EXIT_BAD_SETTINGS);
+    if (plan->line.action == ACTION_CHECK)
+        return report(plan);
+    return service_run(plan) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    struct plan plan = {0};
+    struct problem problem;
+    if (!command_line_parse(&plan.line, argc, argv, &problem))
+        return complain(&problem, EXIT_BAD_SETTINGS);
+    if (plan.line.action == ACTION_HELP) {
+        command_line_print_help(stdout);
+        return finish_output();
+    }
+    if (plan.line.action == ACTION_VERSION) {
+        puts("crierd " PACKAGE_VERSION);
+        return finish_output();
+    }
+
+    if (!config_load(&plan.config, &plan.line, &problem))
+        return complain(&problem, EXIT_BAD_SETTINGS);
+    int status = check_or_serve(&plan);
+    config_free(&plan.config);
+    return status;
+}

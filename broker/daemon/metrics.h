@@ -1,0 +1,19 @@
+/*
+ * metrics.h - /metrics and /healthz, over HTTP.
+ */
+#ifndef CRIER_DAEMON_METRICS_H
+#define CRIER_DAEMON_METRICS_H
+
+#include "broker/daemon/endpoints.h"
+#include "broker/net/server.h"
+
+struct metrics;
+
+/* Serve those endpoints that are open, which must stay so. NULL if memory is short. */
+struct metrics *metrics_new(const struct endpoints *endpoints, struct server *server,
+                            const struct limits *limits);
+
+/* Accepts NULL. The loop must not run again afterwards. */
+void metrics_free(struct metrics *metrics);
+
+#endif

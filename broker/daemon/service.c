@@ -1,0 +1,253 @@
+/*
+ * service.c - the running daemon: its start, its signals and its stop.
+ *
+ * Sockets are bound before the cache is loaded, so that a port in use is found at once, and games
+ * that come early wait in the kernel's queue. Nobody is told that we are ready until both are done.
+ */
+#include "broker/daemon/service.h"
+
+#include "broker/backplane/backplane.h"
+#include "broker/core/access.h"
+#include "broker/daemon/descriptors.h"
+#include "broker/daemon/listeners.h"
+#include "broker/daemon/metrics.h"
+#include "broker/daemon/notify.h"
+#include "broker/daemon/stderr_log.h"
+#include "broker/store/store.h"
+
+#include <errno.h>
+#include <signal.h>
+
+static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
+
+enum {
+    SIGNAL_COUNT = sizeof(SIGNALS) / sizeof(*SIGNALS)
+};
+
+struct service {
+    struct plan *plan;
+    struct stderr_log log;
+    struct server *server;
+    struct event *signals[SIGNAL_COUNT];
+    struct listeners *listeners;
+    struct metrics *metrics;
+    struct store *store;
+    struct backplane *backplane;
+    size_t user_count;
+    bool stopping;
+};
+
+static void hand_over_users(struct service *service)
+{
+    struct config *config = &service->plan->config;
+    service->user_count = config->users != NULL ? config->users->by_digest.count : 0;
+    broker_set_users(server_broker(service->server), config->users);
+    config->users = NULL;
+}
+
+/* A file that was emptied by accident must not open the broker to all, even on loopback. */
+static bool may_reload(const struct service *service, const struct config *fresh,
+                       struct problem *problem)
+{
+    if (service->user_count > 0 && fresh->users == NULL && !fresh->settings.allow_anonymous)
+        return problem_set(problem, "no user is left, which would let anyone in; if that is meant, "
+                                    "set allow-anonymous");
+    return config_suits(fresh, &service->plan->for_clients, problem);
+}
+
+static void keep_what_needs_a_restart(struct service *service, struct settings *fresh)
+{
+    const struct settings *running = &service->plan->config.settings;
+    for (const struct setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        if (setting->reloads || !setting_differs(setting, fresh, running))
+            continue;
+        log_line(&service->log.unfiltered, LOG_LEVEL_WARNING,
+                 "%s has changed, which needs a restart", setting->name);
+        setting_copy(setting, fresh, running);
+    }
+}
+
+static bool replace_config(struct service *service, struct problem *problem)
+{
+    struct plan *plan = service->plan;
+    struct config fresh;
+    if (!config_load(&fresh, &plan->line, problem))
+        return false;
+    if (!may_reload(service, &fresh, problem)) {
+        config_free(&fresh);
+        return false;
+    }
+    keep_what_needs_a_restart(service, &fresh.settings);
+    config_warn(&fresh, &plan->for_clients, &service->log.unfiltered);
+
+    config_free(&plan->config);
+    plan->config = fresh;
+    service->log.level = fresh.settings.log_level;
+    hand_over_users(service);
+    return true;
+}
+
+static void reload(struct service *service)
+{
+    notify_reloading();
+    struct problem problem;
+    if (replace_config(service, &problem)) {
+        log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "reloaded; users: %zu",
+                 service->user_count);
+        notify_ready("serving");
+    } else {
+        log_line(&service->log.unfiltered, LOG_LEVEL_ERROR,
+                 "reload failed, so the old settings stay: %s", problem.text);
+        notify_ready("serving with the old settings: the last reload failed");
+    }
+}
+
+static void stop_accepting(struct service *service)
+{
+    listeners_free(service->listeners);
+    service->listeners = NULL;
+    endpoints_close(&service->plan->for_clients);
+}
+
+static void on_signal(evutil_socket_t number, short events, void *context)
+{
+    (void)events;
+    struct service *service = context;
+    if (service->stopping)
+        return;
+    if (number == SIGHUP) {
+        reload(service);
+        return;
+    }
+    service->stopping = true;
+    log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "stopping on %s",
+             number == SIGINT ? "SIGINT" : "SIGTERM");
+    notify_stopping();
+    stop_accepting(service);
+    server_stop(service->server);
+}
+
+static bool watch_signals(struct service *service)
+{
+    for (size_t i = 0; i < SIGNAL_COUNT; i++) {
+        service->signals[i] =
+            evsignal_new(server_loop(service->server), SIGNALS[i], on_signal, service);
+        if (service->signals[i] == NULL || evsignal_add(service->signals[i], NULL) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* libevent restores their default action, by which a second SIGTERM would kill us as we exit. */
+static void stop_watching_signals(struct service *service)
+{
+    sigset_t watched;
+    sigemptyset(&watched);
+    for (size_t i = 0; i < SIGNAL_COUNT; i++)
+        sigaddset(&watched, SIGNALS[i]);
+    sigprocmask(SIG_BLOCK, &watched, NULL);
+    for (size_t i = 0; i < SIGNAL_COUNT; i++)
+        if (service->signals[i] != NULL)
+            event_free(service->signals[i]);
+}
+
+static bool open_server(struct service *service, struct problem *problem)
+{
+    struct plan *plan = service->plan;
+    service->server = server_new(&plan->config.settings.limits, &service->log.logger);
+    if (service->server == NULL ||
+        !stderr_log_attach(&service->log, server_loop(service->server)) || !watch_signals(service))
+        return problem_set(problem, "cannot start: %s", strerror(errno));
+    hand_over_users(service);
+
+    if (!endpoints_open(&plan->for_clients, problem))
+        return false;
+    if (!endpoints_open(&plan->for_metrics, problem))
+        return problem_at(problem, "metrics");
+    service->listeners =
+        listeners_new(&plan->for_clients, service->server, &plan->config.tls, &service->log.logger);
+    service->metrics =
+        metrics_new(&plan->for_metrics, service->server, &plan->config.settings.limits);
+    return (service->listeners != NULL && service->metrics != NULL) ||
+           problem_set(problem, "cannot start: out of memory");
+}
+
+/* These log the cause of their own failure. */
+static bool open_back_end(struct service *service)
+{
+    const struct settings *settings = &service->plan->config.settings;
+    struct broker *broker = server_broker(service->server);
+    struct event_base *loop = server_loop(service->server);
+    if (text_is_set(&settings->data_dir)) {
+        service->store = store_open(broker, loop, settings->data_dir.chars);
+        return service->store != NULL;
+    }
+#ifdef HAVE_HIREDIS_PENDING
+    if (text_is_set(&settings->backplane)) {
+        service->backplane = backplane_open(broker, loop, settings->backplane.chars,
+                                            settings->backplane_prefix.chars);
+        return service->backplane != NULL;
+    }
+#endif
+    return true;
+}
+
+static void announce(struct service *service, const char *what, const struct endpoints *endpoints)
+{
+    for (size_t i = 0; i < endpoints->count; i++)
+        if (endpoints->at[i].fd >= 0)
+            log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "%s%s", what, endpoints->at[i].name);
+}
+
+static bool start(struct service *service)
+{
+    struct plan *plan = service->plan;
+    config_warn(&plan->config, &plan->for_clients, &service->log.logger);
+    descriptors_raise_limit(plan->config.settings.limits.max_clients, &service->log.logger);
+
+    struct problem problem;
+    if (!open_server(service, &problem)) {
+        log_line(&service->log.unfiltered, LOG_LEVEL_ERROR, "%s", problem.text);
+        return false;
+    }
+    if (!open_back_end(service))
+        return false;
+
+    log_line(&service->log.logger, LOG_LEVEL_INFO, "crierd %s has started; users: %zu",
+             PACKAGE_VERSION, service->user_count);
+    announce(service, "metrics at http://", &plan->for_metrics);
+    announce(service, "listening on ", &plan->for_clients);
+    notify_ready("serving");
+    return true;
+}
+
+static void finish(struct service *service)
+{
+    stop_accepting(service);
+    store_close(service->store);
+#ifdef HAVE_HIREDIS_PENDING
+    backplane_close(service->backplane);
+#endif
+    metrics_free(service->metrics);
+    endpoints_close(&service->plan->for_metrics);
+    stderr_log_detach(&service->log);
+    stop_watching_signals(service);
+    server_free(service->server);
+}
+
+bool service_run(struct plan *plan)
+{
+    /* A peer that has gone, and a file at its size limit, are errors for the write to return. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct service service = {.plan = plan};
+    stderr_log_init(&service.log, plan->config.settings.log_level);
+    bool served = start(&service);
+    if (served && !server_run(service.server)) {
+        log_line(&service.log.unfiltered, LOG_LEVEL_ERROR, "the event loop failed");
+        served = false;
+    }
+    finish(&service);
+    return served;
+}

@@ -1,0 +1,156 @@
+/*
+ * settings.c - the table of settings, their defaults, and the rules that tie them together.
+ */
+#include "broker/daemon/settings.h"
+
+#include "broker/backplane/backplane.h"
+
+#include <strings.h>
+
+#define FIELD(member) \
+    .offset = offsetof(struct settings, member), .size = sizeof(((struct settings *)NULL)->member)
+
+#define KIB (UINT64_C(1) << 10)
+#define GIB (UINT64_C(1) << 30)
+#define ANY_SIZE (SIZE_MAX < 65536 * GIB ? 2 * GIB : 65536 * GIB)
+
+const struct setting SETTINGS[SETTING_COUNT] = {
+    {"listen", "ADDR", &VALUE_ADDRESSES, FIELD(listen), "serve here; repeatable"},
+    {"tls-cert", "FILE", &VALUE_PATH, FIELD(tls_cert), "the certificate and its chain, in PEM",
+     .reloads = true},
+    {"tls-key", "FILE", &VALUE_PATH, FIELD(tls_key), "its private key, in PEM", .reloads = true},
+    {"allow-anonymous", NULL, &VALUE_SWITCH, FIELD(allow_anonymous),
+     "with no users, listen beyond loopback", .reloads = true},
+    {"data-dir", "DIR", &VALUE_PATH, FIELD(data_dir), "keep the cache on disk, here"},
+    {"backplane", "URL", &VALUE_URL, FIELD(backplane),
+     "join other brokers through Redis or Valkey"},
+    {"backplane-prefix", "NAME", &VALUE_TEXT, FIELD(backplane_prefix),
+     "begins its keys and channels"},
+    {"metrics", "HOST:PORT", &VALUE_HOST_PORT, FIELD(metrics), "serve /metrics and /healthz"},
+    {"log-level", "LEVEL", &VALUE_LOG_LEVEL, FIELD(log_level), "error, warning, info or debug",
+     .reloads = true},
+    {"max-frame", "SIZE", &VALUE_SIZE, FIELD(limits.max_frame), "the largest request", .min = KIB,
+     .max = GIB},
+    {"max-backlog", "SIZE", &VALUE_SIZE, FIELD(limits.max_backlog), "what may wait for one client",
+     .min = KIB, .max = ANY_SIZE},
+    {"max-memory", "SIZE", &VALUE_SIZE, FIELD(limits.max_memory), "all clients' buffers together",
+     .min = KIB, .max = ANY_SIZE},
+    {"max-cache", "SIZE", &VALUE_SIZE, FIELD(limits.max_cache), "all cached messages together",
+     .max = ANY_SIZE},
+    {"max-hold", "MS", &VALUE_COUNT, FIELD(limits.max_hold_ms),
+     "how long a stalled client holds senders", .max = INT32_MAX},
+    {"max-linger", "SECONDS", &VALUE_SECONDS, FIELD(limits.max_linger_ms),
+     "how long a session awaits its client", .max = INT32_MAX / 1000},
+    {"max-clients", "N", &VALUE_COUNT, FIELD(limits.max_clients), "those that linger too", .min = 1,
+     .max = INT32_MAX},
+    {"max-subscriptions", "N", &VALUE_COUNT, FIELD(limits.max_subscriptions), "of one client",
+     .min = 1, .max = INT32_MAX},
+};
+
+static const char *field_of(const struct setting *setting, const struct settings *settings)
+{
+    return (const char *)settings + setting->offset;
+}
+
+const struct setting *setting_find(const char *name)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (strcasecmp(name, SETTINGS[i].name) == 0)
+            return &SETTINGS[i];
+    return NULL;
+}
+
+bool setting_is_set(const struct setting *setting, const struct settings *settings)
+{
+    static const struct settings blank;
+    bool zero_is_a_value = setting->size <= sizeof(uint64_t); /* A number, level or switch. */
+    return zero_is_a_value || setting_differs(setting, settings, &blank);
+}
+
+bool setting_differs(const struct setting *setting, const struct settings *a,
+                     const struct settings *b)
+{
+    return memcmp(field_of(setting, a), field_of(setting, b), setting->size) != 0;
+}
+
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from)
+{
+    memcpy((char *)to + setting->offset, field_of(setting, from), setting->size);
+}
+
+void setting_show(FILE *out, const struct setting *setting, const struct settings *settings)
+{
+    setting->kind->show(out, field_of(setting, settings));
+}
+
+bool choices_add(struct choices *choices, const struct setting *setting, const char *text,
+                 struct span directory, struct problem *problem)
+{
+    if (text[0] == '\0')
+        return problem_set(problem, "the value is missing");
+    struct input input = {text, directory, setting->min, setting->max};
+    choices->made[setting - SETTINGS] = true;
+    return setting->kind->parse((char *)&choices->values + setting->offset, &input, problem);
+}
+
+void settings_set_defaults(struct settings *settings)
+{
+    *settings = (struct settings){
+        .listen = {.count = 1, .at = {{.host = "127.0.0.1", .port = CRIER_DEFAULT_PORT}}},
+        .backplane_prefix = {"crier"},
+        .log_level = LOG_LEVEL_INFO,
+        .limits = limits_default(),
+    };
+}
+
+void settings_apply(struct settings *settings, const struct choices *choices)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (choices->made[i])
+            setting_copy(&SETTINGS[i], settings, &choices->values);
+}
+
+static bool check_limits(const struct limits *limits, struct problem *problem)
+{
+    if (limits->max_frame > limits->max_backlog)
+        return problem_set(problem, "max-frame (%zu bytes) must not exceed max-backlog (%zu)",
+                           limits->max_frame, limits->max_backlog);
+    if (limits->max_backlog > limits->max_memory)
+        return problem_set(problem, "max-backlog (%zu bytes) must not exceed max-memory (%zu)",
+                           limits->max_backlog, limits->max_memory);
+    return true;
+}
+
+static bool check_tls(const struct settings *settings, struct problem *problem)
+{
+    if (text_is_set(&settings->tls_cert) != text_is_set(&settings->tls_key))
+        return problem_set(problem, "tls-cert and tls-key go together, and %s is missing",
+                           text_is_set(&settings->tls_cert) ? "tls-key" : "tls-cert");
+    for (size_t i = 0; i < settings->listen.count; i++)
+        if (settings->listen.at[i].transport == CRIER_TRANSPORT_TLS &&
+            !text_is_set(&settings->tls_cert))
+            return problem_set(problem, "listening on tls:// needs tls-cert and tls-key");
+    return true;
+}
+
+static bool check_backplane(const struct settings *settings, struct problem *problem)
+{
+    if (!text_is_set(&settings->backplane))
+        return true;
+    if (text_is_set(&settings->data_dir))
+        return problem_set(problem, "backplane and data-dir cannot be used together: with a back "
+                                    "plane the cache is in Redis, so make it durable there");
+#ifdef HAVE_HIREDIS_PENDING
+    const char *wrong =
+        backplane_check(settings->backplane.chars, settings->backplane_prefix.chars);
+#else
+    const char *wrong = "this crierd was built without hiredis";
+#endif
+    return wrong == NULL || problem_set(problem, "backplane: %s", wrong);
+}
+
+bool settings_check(const struct settings *settings, struct problem *problem)
+{
+    return check_limits(&settings->limits, problem) && check_tls(settings, problem) &&
+           check_backplane(settings, problem);
+}

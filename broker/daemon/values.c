@@ -1,0 +1,229 @@
+/*
+ * values.c - the kinds of value that an option takes.
+ *
+ * A parser fills the whole of its field, unused bytes too: a reload compares fields with memcmp().
+ */
+#include "broker/daemon/values.h"
+
+#include "broker/daemon/stderr_log.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const char SIZE_UNITS[] = "KMG";
+
+/* strtoull() alone would take a sign. It gives UINT64_MAX for too much, which no option allows. */
+static bool take_number(uint64_t *out, const char **text)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    *out = strtoull(*text, &end, 10);
+    *text = end + strspn(end, " ");
+    return true;
+}
+
+/* The power of two that "", "K", "mb" or "GiB" stands for, or -1. */
+static int shift_of(const char *unit)
+{
+    if (*unit == '\0')
+        return 0;
+    const char *letter = strchr(SIZE_UNITS, toupper((unsigned char)*unit++));
+    bool ends = *unit == '\0' || strcasecmp(unit, "B") == 0 || strcasecmp(unit, "iB") == 0;
+    return letter != NULL && ends ? 10 * (int)(letter - SIZE_UNITS + 1) : -1;
+}
+
+static bool parse_size(void *field, const struct input *input, struct problem *problem)
+{
+    const char *rest = input->text;
+    uint64_t number;
+    int shift = take_number(&number, &rest) ? shift_of(rest) : -1;
+    if (shift < 0)
+        return problem_set(problem,
+                           "a size is a whole number of bytes, or of K, M or G, as in 16M");
+    if (number > input->max >> shift || number << shift < input->min)
+        return problem_set(problem, "it must be from %" PRIu64 "K to %" PRIu64 "G",
+                           input->min >> 10, input->max >> 30);
+    *(size_t *)field = number << shift;
+    return true;
+}
+
+static void show_size(FILE *out, const void *field)
+{
+    size_t size = *(const size_t *)field;
+    char unit[2] = "";
+    for (const char *next = SIZE_UNITS; *next != '\0' && size > 0 && size % 1024 == 0; next++) {
+        size /= 1024;
+        unit[0] = *next;
+    }
+    fprintf(out, "%zu%s", size, unit);
+}
+
+static bool parse_count(void *field, const struct input *input, struct problem *problem)
+{
+    const char *rest = input->text;
+    uint64_t number;
+    if (!take_number(&number, &rest) || *rest != '\0' || number < input->min || number > input->max)
+        return problem_set(problem, "it must be from %" PRIu64 " to %" PRIu64 ", in digits alone",
+                           input->min, input->max);
+    *(uint32_t *)field = (uint32_t)number;
+    return true;
+}
+
+static void show_count(FILE *out, const void *field)
+{
+    fprintf(out, "%" PRIu32, *(const uint32_t *)field);
+}
+
+static bool parse_seconds(void *field, const struct input *input, struct problem *problem)
+{
+    if (!parse_count(field, input, problem))
+        return false;
+    *(uint32_t *)field *= 1000;
+    return true;
+}
+
+static void show_seconds(FILE *out, const void *field)
+{
+    fprintf(out, "%" PRIu32, *(const uint32_t *)field / 1000);
+}
+
+static bool parse_switch(void *field, const struct input *input, struct problem *problem)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    for (size_t i = 0; i < sizeof(words) / sizeof(*words); i++) {
+        if (strcasecmp(input->text, words[i]) == 0) {
+            *(bool *)field = i % 2 == 1;
+            return true;
+        }
+    }
+    return problem_set(problem, "it must be yes or no");
+}
+
+static void show_switch(FILE *out, const void *field)
+{
+    fputs(*(const bool *)field ? "yes" : "no", out);
+}
+
+static bool parse_log_level(void *field, const struct input *input, struct problem *problem)
+{
+    for (enum log_level level = LOG_LEVEL_ERROR; level <= LOG_LEVEL_DEBUG; level++) {
+        if (strcasecmp(input->text, log_level_name(level)) == 0) {
+            *(enum log_level *)field = level;
+            return true;
+        }
+    }
+    return problem_set(problem, "it must be error, warning, info or debug");
+}
+
+static void show_log_level(FILE *out, const void *field)
+{
+    fputs(log_level_name(*(const enum log_level *)field), out);
+}
+
+static bool join(char *out, size_t capacity, struct span directory, const char *path,
+                 struct problem *problem)
+{
+    if (path[0] == '/')
+        directory.size = 0;
+    if (directory.size + strlen(path) >= capacity)
+        return problem_set(problem, "it comes to more than %zu bytes", capacity - 1);
+    memset(out, 0, capacity);
+    span_copy(out + span_copy(out, directory).size, span_of(path));
+    return true;
+}
+
+static bool parse_text(void *field, const struct input *input, struct problem *problem)
+{
+    return join(field, sizeof(struct text), (struct span){0}, input->text, problem);
+}
+
+static bool parse_path(void *field, const struct input *input, struct problem *problem)
+{
+    return join(field, sizeof(struct text), input->directory, input->text, problem);
+}
+
+static void show_text(FILE *out, const void *field)
+{
+    fputs(field, out);
+}
+
+static void show_url(FILE *out, const void *field)
+{
+    const char *host = strrchr(field, '@');
+    if (host != NULL)
+        fprintf(out, "redis://***%s", host);
+    else
+        fputs(field, out);
+}
+
+static bool parse_address(struct crier_address *out, const struct input *input,
+                          struct problem *problem)
+{
+    struct crier_address typed;
+    const char *wrong = crier_address_parse(&typed, span_of(input->text));
+    if (wrong != NULL)
+        return problem_set(problem, "%s", wrong);
+    /* The resolver would take "9000" for the address 0.0.35.40. */
+    if (typed.transport != CRIER_TRANSPORT_UNIX &&
+        typed.host[strspn(typed.host, "0123456789")] == 0)
+        return problem_set(problem, "a port needs a host before it, as in 127.0.0.1:%s",
+                           typed.host);
+    *out = typed;
+    return typed.transport != CRIER_TRANSPORT_UNIX ||
+           join(out->host, CRIER_MAX_UNIX_PATH + 1, input->directory, typed.host, problem);
+}
+
+static void show_address(FILE *out, const void *field)
+{
+    const struct crier_address *address = field;
+    const char *scheme = address->transport == CRIER_TRANSPORT_TLS ? "tls://" : "";
+    if (address->transport == CRIER_TRANSPORT_UNIX)
+        fprintf(out, "unix:%s", address->host);
+    else if (strchr(address->host, ':') != NULL)
+        fprintf(out, "%s[%s]:%u", scheme, address->host, address->port);
+    else
+        fprintf(out, "%s%s:%u", scheme, address->host, address->port);
+}
+
+static bool parse_host_port(void *field, const struct input *input, struct problem *problem)
+{
+    struct crier_address *address = field;
+    if (!parse_address(address, input, problem))
+        return false;
+    const char *colon = strrchr(input->text, ':');
+    if (address->transport != CRIER_TRANSPORT_TCP || colon == NULL || strchr(colon, ']') != NULL)
+        return problem_set(problem, "it must be HOST:PORT, as in 127.0.0.1:9477");
+    return true;
+}
+
+static bool parse_addresses(void *field, const struct input *input, struct problem *problem)
+{
+    struct addresses *addresses = field;
+    if (addresses->count == MAX_LISTEN)
+        return problem_set(problem, "there may be at most %d addresses", MAX_LISTEN);
+    return parse_address(&addresses->at[addresses->count++], input, problem);
+}
+
+static void show_addresses(FILE *out, const void *field)
+{
+    const struct addresses *addresses = field;
+    for (size_t i = 0; i < addresses->count; i++) {
+        fputs(i > 0 ? "\nlisten = " : "", out);
+        show_address(out, &addresses->at[i]);
+    }
+}
+
+const struct value_kind VALUE_SIZE = {.parse = parse_size, .show = show_size};
+const struct value_kind VALUE_COUNT = {.parse = parse_count, .show = show_count};
+const struct value_kind VALUE_SECONDS = {.parse = parse_seconds, .show = show_seconds};
+const struct value_kind VALUE_SWITCH = {.parse = parse_switch, .show = show_switch};
+const struct value_kind VALUE_LOG_LEVEL = {.parse = parse_log_level, .show = show_log_level};
+const struct value_kind VALUE_TEXT = {.parse = parse_text, .show = show_text};
+const struct value_kind VALUE_PATH = {.parse = parse_path, .show = show_text};
+const struct value_kind VALUE_URL = {.parse = parse_text, .show = show_url};
+const struct value_kind VALUE_HOST_PORT = {.parse = parse_host_port, .show = show_address};
+const struct value_kind VALUE_ADDRESSES = {
+    .parse = parse_addresses, .show = show_addresses, .repeats = true};
