@@ -1,2 +1,0 @@
-AUTOMAKE_OPTIONS = -Wno-override
-ARFLAGS = cr

@@ -160,3 +160,10 @@ json_object *peer_expect_at(const char *file, int line, struct peer *peer, const
     assert_json_at(file, line, peer_receive(peer), "%s", expected);
     return peer->last;
 }
+
+json_object *peer_ask_at(const char *file, int line, struct peer *peer, const char *request,
+                         const char *reply)
+{
+    peer_send(peer, "%s", request);
+    return peer_expect_at(file, line, peer, "%s", reply);
+}

@@ -55,8 +55,7 @@ bool peer_has_input(struct peer *peer, double seconds);
 #define peer_expect(peer, ...) peer_expect_at(__FILE__, __LINE__, peer, __VA_ARGS__)
 
 /* Send a frame and expect one. Neither is a format. */
-#define peer_ask(peer, request, reply) \
-    (peer_send(peer, "%s", request), peer_expect(peer, "%s", reply))
+#define peer_ask(peer, request, reply) peer_ask_at(__FILE__, __LINE__, peer, request, reply)
 
 /* The answer to a PING comes next: all that was sent is carried out, and no message is due. */
 #define peer_expect_nothing(peer) peer_ask(peer, "[8, 999999]", "[64, 999999, null]")
@@ -65,5 +64,7 @@ bool peer_has_input(struct peer *peer, double seconds);
 
 json_object *peer_expect_at(const char *file, int line, struct peer *peer, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
+json_object *peer_ask_at(const char *file, int line, struct peer *peer, const char *request,
+                         const char *reply);
 
 #endif

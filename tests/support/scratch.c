@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    SHOWN_STDERR = 6000
+    SHOWN_STDERR = 3000
 };
 
 /* Chained to a global, so that LeakSanitizer reports only the leaks of the code under test. */
