@@ -50,7 +50,8 @@ enum crier_result {
     CRIER_EPROTOCOL = -18,    /* The peer does not speak the protocol. */
     CRIER_EREFUSED = -19,     /* Any other refusal by the broker. */
     CRIER_EBUSY = -20,        /* Polling or waiting from inside a callback. */
-    CRIER_ECLOSED = -21,      /* A callback closed the client, which is now freed. */
+    CRIER_ECLOSED = -21,      /* The client is closing. From a poll or wait: it is now freed. */
+    CRIER_ESYSTEM = -22,      /* The process or the system is out of descriptors. */
 };
 
 /* A fixed sentence for a result. Never NULL. */
@@ -79,6 +80,7 @@ typedef struct crier_status {
     int64_t count;
     const char *text;   /* A sentence for a person, with no control character. Never NULL. */
     const char *server; /* The address in use, as it was given. Never NULL. */
+    const char *topic;  /* The topic or pattern of an error; "" if none is known. */
 } crier_status;
 
 typedef void crier_status_fn(crier *client, const crier_status *status, void *owner);
@@ -116,6 +118,9 @@ typedef struct crier_options {
  * long as it takes, and the client can be used meanwhile. *out is set on success only.
  */
 CRIER_API int crier_open(crier **out, const char *servers, const crier_options *options);
+
+/* NULL if crier_open() would accept these addresses; else the reason. */
+CRIER_API const char *crier_servers_problem(const char *servers);
 
 /*
  * Have the broker send this message if the session ends without crier_close(). With CRIER_STORE
@@ -221,6 +226,9 @@ CRIER_API int crier_arg_bool(bool *out, const crier_message *message, size_t ind
 CRIER_API int crier_arg_int(int64_t *out, const crier_message *message, size_t index);
 CRIER_API int crier_arg_uint(uint64_t *out, const crier_message *message, size_t index);
 CRIER_API int crier_arg_double(double *out, const crier_message *message, size_t index);
+
+/* Whether the arg is a string, and equal to `text`. */
+CRIER_API bool crier_arg_equals(const crier_message *message, size_t index, const char *text);
 
 /*
  * Copy a string arg as text that is safe to show: NUL-terminated UTF-8, with '?' for each control

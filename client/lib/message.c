@@ -1,0 +1,195 @@
+/*
+ * message.c - reading a message's args where they lie.
+ */
+#include "client/lib/message.h"
+
+#include "proto/scan.h"
+#include "proto/text.h"
+
+#include <stdlib.h>
+
+bool crier_message_init(struct crier_message *out, const char *topic, struct span args,
+                        crier_origin origin)
+{
+    *out = (struct crier_message){.topic = topic, .origin = origin, .args = args};
+    if (!crier_take_array(&out->count, &args))
+        return false;
+    out->first = out->next = args.data;
+    return true;
+}
+
+const char *crier_message_topic(const crier_message *message)
+{
+    return message->topic;
+}
+
+crier_origin crier_message_origin(const crier_message *message)
+{
+    return message->origin;
+}
+
+double crier_message_ttl(const crier_message *message)
+{
+    return message->ttl;
+}
+
+const void *crier_message_packed(size_t *size, const crier_message *message)
+{
+    *size = message->args.size;
+    return message->args.data;
+}
+
+crier_message *crier_message_copy(const crier_message *message)
+{
+    size_t topic_size = strlen(message->topic) + 1;
+    crier_message *copy = malloc(sizeof(*copy) + topic_size + message->args.size);
+    if (copy == NULL)
+        return NULL;
+    char *topic = memcpy(copy + 1, message->topic, topic_size);
+    crier_message_init(copy, topic, span_copy(topic + topic_size, message->args), message->origin);
+    copy->ttl = message->ttl;
+    return copy;
+}
+
+void crier_message_free(crier_message *copy)
+{
+    free(copy);
+}
+
+size_t crier_arg_count(const crier_message *message)
+{
+    return message->count;
+}
+
+static crier_value borrowed(crier_type type, struct span bytes)
+{
+    return (crier_value){type, (uint32_t)bytes.size, {.data = bytes.data}};
+}
+
+/* The bytes were checked when they arrived, so no take can fail. */
+static inline crier_value take_arg(struct span *in)
+{
+    struct crier_token token;
+    struct span start = *in, whole;
+    crier_take_token(&token, in);
+    switch (token.type) {
+    case CRIER_TOKEN_NIL:
+        return (crier_value){.type = CRIER_TYPE_NIL};
+    case CRIER_TOKEN_BOOL:
+        return (crier_value){CRIER_TYPE_BOOL, .as.boolean = token.boolean};
+    case CRIER_TOKEN_UINT:
+        return (crier_value){token.natural > INT64_MAX ? CRIER_TYPE_UINT : CRIER_TYPE_INT,
+                             .as.natural = token.natural};
+    case CRIER_TOKEN_NEGATIVE:
+        return (crier_value){CRIER_TYPE_INT, .as.integer = token.negative};
+    case CRIER_TOKEN_FLOAT:
+        return (crier_value){CRIER_TYPE_FLOAT, .as.real = token.real};
+    case CRIER_TOKEN_DOUBLE:
+        return (crier_value){CRIER_TYPE_DOUBLE, .as.real = token.real};
+    case CRIER_TOKEN_STR:
+        return borrowed(CRIER_TYPE_STRING, token.bytes);
+    case CRIER_TOKEN_BIN:
+        return borrowed(CRIER_TYPE_BYTES, token.bytes);
+    default:
+        *in = start;
+        crier_take_value(&whole, in);
+        return borrowed(CRIER_TYPE_PACKED, whole);
+    }
+}
+
+static int find_arg(crier_value *out, const crier_message *message, size_t index)
+{
+    if (message == NULL || index >= message->count)
+        return CRIER_ERANGE;
+    bool is_ahead = index >= message->next_index;
+    struct span rest =
+        span_between(is_ahead ? message->next : message->first, span_end(message->args));
+    struct span skipped;
+    for (size_t at = is_ahead ? message->next_index : 0; at < index; at++)
+        crier_take_value(&skipped, &rest);
+    *out = take_arg(&rest);
+
+    crier_message *bookmark = (crier_message *)message; /* No message is made const. */
+    bookmark->next = rest.data;
+    bookmark->next_index = (uint32_t)index + 1;
+    return 0;
+}
+
+static int find_arg_of_type(crier_value *out, const crier_message *message, size_t index,
+                            crier_type type)
+{
+    int rc = find_arg(out, message, index);
+    return rc == 0 && out->type != type ? CRIER_ETYPE : rc;
+}
+
+int crier_arg(crier_value *out, const crier_message *message, size_t index)
+{
+    return find_arg(out, message, index);
+}
+
+int crier_arg_bool(bool *out, const crier_message *message, size_t index)
+{
+    crier_value arg;
+    int rc = find_arg_of_type(&arg, message, index, CRIER_TYPE_BOOL);
+    if (rc == 0)
+        *out = arg.as.boolean;
+    return rc;
+}
+
+int crier_arg_int(int64_t *out, const crier_message *message, size_t index)
+{
+    crier_value arg;
+    int rc = find_arg_of_type(&arg, message, index, CRIER_TYPE_INT);
+    if (rc == 0)
+        *out = arg.as.integer;
+    return rc == CRIER_ETYPE && arg.type == CRIER_TYPE_UINT ? CRIER_ERANGE : rc;
+}
+
+int crier_arg_uint(uint64_t *out, const crier_message *message, size_t index)
+{
+    crier_value arg;
+    int rc = find_arg(&arg, message, index);
+    if (rc < 0)
+        return rc;
+    if (arg.type != CRIER_TYPE_INT && arg.type != CRIER_TYPE_UINT)
+        return CRIER_ETYPE;
+    if (arg.type == CRIER_TYPE_INT && arg.as.integer < 0)
+        return CRIER_ERANGE;
+    *out = arg.as.natural;
+    return 0;
+}
+
+int crier_arg_double(double *out, const crier_message *message, size_t index)
+{
+    crier_value arg;
+    int rc = find_arg(&arg, message, index);
+    if (rc < 0)
+        return rc;
+    if (arg.type == CRIER_TYPE_FLOAT || arg.type == CRIER_TYPE_DOUBLE)
+        *out = arg.as.real;
+    else if (arg.type == CRIER_TYPE_INT)
+        *out = (double)arg.as.integer;
+    else if (arg.type == CRIER_TYPE_UINT)
+        *out = (double)arg.as.natural;
+    else
+        return CRIER_ETYPE;
+    return 0;
+}
+
+bool crier_arg_equals(const crier_message *message, size_t index, const char *text)
+{
+    crier_value arg;
+    return text != NULL && find_arg_of_type(&arg, message, index, CRIER_TYPE_STRING) == 0 &&
+           span_is((struct span){arg.as.data, arg.size}, text);
+}
+
+int crier_arg_text(char *out, size_t capacity, const crier_message *message, size_t index)
+{
+    crier_value arg;
+    int rc =
+        capacity > 0 ? find_arg_of_type(&arg, message, index, CRIER_TYPE_STRING) : CRIER_EINVAL;
+    if (rc < 0)
+        return rc;
+    struct span bytes = {arg.as.data, arg.size};
+    return crier_text_copy(out, capacity, bytes) ? 0 : CRIER_TRUNCATED;
+}

@@ -1,0 +1,68 @@
+/*
+ * queue.c - whole frames, first in and first out.
+ */
+#include "client/lib/queue.h"
+
+enum {
+    PIECE_SIZE = 64 << 10
+};
+
+bool crier_queue_grow(struct crier_queue *queue, struct crier_pool *pool, size_t size)
+{
+    struct crier_piece *piece = crier_piece_new(pool, size > PIECE_SIZE ? size : PIECE_SIZE);
+    if (piece == NULL)
+        return false;
+    if (queue->tail != NULL)
+        queue->tail->next = piece;
+    else
+        queue->head = piece;
+    queue->tail = piece;
+    return true;
+}
+
+static void drop_head(struct crier_queue *queue, struct crier_pool *pool)
+{
+    struct crier_piece *head = queue->head;
+    queue->head = head->next;
+    queue->head_taken = 0;
+    if (queue->head == NULL)
+        queue->tail = NULL;
+    crier_piece_release(pool, head);
+}
+
+struct span crier_queue_front(struct crier_queue *queue, struct crier_pool *pool)
+{
+    while (queue->head->size == 0) /* Room that was reserved and never committed. */
+        drop_head(queue, pool);
+    return span_skip(crier_piece_span(queue->head), queue->head_taken);
+}
+
+void crier_queue_take(struct crier_queue *queue, struct crier_pool *pool, size_t size)
+{
+    queue->taken += size;
+    queue->head_taken += size;
+    if (queue->head_taken == queue->head->size)
+        drop_head(queue, pool);
+}
+
+void crier_queue_put_back(struct crier_queue *queue, struct crier_piece *piece)
+{
+    struct crier_piece *head = queue->head;
+    if (head != NULL) {
+        head->size -= (uint32_t)queue->head_taken;
+        memmove(head->bytes, head->bytes + queue->head_taken, head->size);
+    } else {
+        queue->tail = piece;
+    }
+    piece->next = head;
+    queue->head = piece;
+    queue->head_taken = 0;
+    queue->taken -= piece->size;
+}
+
+void crier_queue_clear(struct crier_queue *queue, struct crier_pool *pool)
+{
+    while (queue->head != NULL)
+        drop_head(queue, pool);
+    queue->taken = queue->end;
+}
