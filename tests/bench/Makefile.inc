@@ -1,0 +1,53 @@
+# make bench                       crier beside its peers
+# make bench BENCH='--help'        the other suites, and the options
+BENCH_COMMON = \
+	tests/bench/generator/client.c tests/bench/generator/client.h \
+	tests/bench/generator/dialect.c tests/bench/generator/dialect.h \
+	tests/bench/generator/dialect_crier.c tests/bench/generator/dialect_crier.h \
+	tests/bench/generator/dialect_mqtt.c \
+	tests/bench/generator/dialect_nats.c \
+	tests/bench/generator/dialect_redis.c \
+	tests/bench/generator/dialect_relay.c \
+	tests/bench/generator/dialect_zeromq.c \
+	tests/bench/generator/histogram.c tests/bench/generator/histogram.h \
+	tests/bench/generator/room.c tests/bench/generator/room.h \
+	tests/bench/harness/brokers.c \
+	tests/bench/harness/results.c tests/bench/harness/results.h \
+	tests/bench/harness/server.c tests/bench/harness/server.h \
+	tests/bench/harness/trial.c tests/bench/harness/trial.h \
+	tests/bench/harness/workload.h
+
+EXTRA_PROGRAMS += tests/bench/bench
+tests_bench_bench_SOURCES = $(BENCH_COMMON) \
+	tests/bench/generator/probe.c tests/bench/generator/probe.h \
+	tests/bench/generator/traffic.c tests/bench/generator/traffic.h \
+	tests/bench/harness/chart.c \
+	tests/bench/harness/machine.c tests/bench/harness/machine.h \
+	tests/bench/harness/main.c \
+	tests/bench/harness/options.c tests/bench/harness/options.h \
+	tests/bench/harness/table.c \
+	tests/bench/suites/backplane.c \
+	tests/bench/suites/growth.c \
+	tests/bench/suites/measure.c tests/bench/suites/measure.h \
+	tests/bench/suites/peers.c \
+	tests/bench/suites/sessions.c
+tests_bench_bench_LDADD = proto/libproto.la $(MSGPACK_LIBS) -lm -lpthread
+
+EXTRA_PROGRAMS += tests/bench/bench-relay
+tests_bench_bench_relay_SOURCES = \
+	tests/bench/peers/relay.c tests/bench/peers/relay.h tests/bench/harness/trial.c
+tests_bench_bench_relay_LDADD = proto/libproto.la -lpthread
+
+BENCH_SERVERS = broker/crierd$(EXEEXT) tests/bench/bench-relay$(EXEEXT)
+
+if HAVE_ZMQ
+EXTRA_PROGRAMS += tests/bench/bench-zeromq-proxy
+tests_bench_bench_zeromq_proxy_SOURCES = tests/bench/peers/zeromq_proxy.c
+tests_bench_bench_zeromq_proxy_CPPFLAGS = $(AM_CPPFLAGS) $(ZMQ_CFLAGS)
+tests_bench_bench_zeromq_proxy_LDADD = $(ZMQ_LIBS)
+BENCH_SERVERS += tests/bench/bench-zeromq-proxy$(EXEEXT)
+endif
+
+.PHONY: bench
+bench: tests/bench/bench$(EXEEXT) $(BENCH_SERVERS)
+	@tests/bench/bench $(BENCH)

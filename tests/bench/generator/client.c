@@ -1,0 +1,284 @@
+/*
+ * client.c - the generator's connections.
+ *
+ * The loop is plain epoll: this is the hot path of a program that has to outrun every broker. It
+ * sleeps rather than spins, so that its CPU time tells whether it was the bottleneck.
+ */
+#include "tests/bench/generator/client.h"
+
+#include "proto/stream.h"
+#include "tests/bench/generator/room.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define PATIENCE (10 * SECOND)
+#define ACK_LIMIT (CRIER_ACK_WITHIN_MS * MILLISECOND)
+#define ACK_DELAY (ACK_LIMIT * 9 / 10)
+
+enum {
+    READ_SIZE = 256 << 10,
+    EVENTS_A_STEP = 1024,
+    MAX_UNGREETED = 64, /* Mosquitto's queue of connections is 100 long. */
+};
+
+static void watch(struct client *client, int operation)
+{
+    struct epoll_event event = {
+        .events = (client->paused ? 0U : EPOLLIN) | (client->blocked ? EPOLLOUT : 0U),
+        .data.ptr = client,
+    };
+    if (epoll_ctl(client->crowd->epoll, operation, client->fd, &event) != 0)
+        fail("cannot watch a socket: %s", strerror(errno));
+}
+
+void client_connect(struct client *client)
+{
+    const struct server *server = client->server;
+    client->fd = server_connect(client->role.sends ? server->port : server->outlet);
+    if (client->fd < 0)
+        fail("cannot connect: %s", strerror(errno));
+    setsockopt(client->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    /* Closing then resets, or a few runs would leave every port in TIME_WAIT. */
+    setsockopt(client->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    watch(client, EPOLL_CTL_ADD);
+    client->dialect->greet(client);
+}
+
+struct client *client_new(struct crowd *crowd, const struct server *server, struct role role)
+{
+    while (crowd->awaited >= MAX_UNGREETED)
+        crowd_await(crowd, "a greeting");
+    struct client *client = allocate(1, sizeof(*client));
+    *client = (struct client){.crowd = crowd,
+                              .server = server,
+                              .dialect = server->entrant->broker->dialect,
+                              .role = role};
+    SLIST_INSERT_HEAD(&crowd->clients, client, in_crowd);
+    client_connect(client);
+    return client;
+}
+
+static void forget_debt(struct client *client)
+{
+    if (client->ack_due != 0)
+        TAILQ_REMOVE(&client->crowd->debtors, client, in_debtors);
+    client->ack_due = 0;
+}
+
+void client_hang_up(struct client *client)
+{
+    if (client->fd >= 0)
+        close(client->fd);
+    client->fd = -1;
+    client->greeted = false;
+    client->out.size = client->written = client->partial.size = 0;
+    forget_debt(client);
+}
+
+struct crier_buffer *client_output(struct client *client)
+{
+    if (!client->queued)
+        SLIST_INSERT_HEAD(&client->crowd->writers, client, in_writers);
+    client->queued = true;
+    return &client->out;
+}
+
+void client_set_paused(struct client *client, bool paused)
+{
+    client->paused = paused;
+    watch(client, EPOLL_CTL_MOD);
+}
+
+void client_expect_answer(struct client *client)
+{
+    client->awaited++;
+    client->crowd->awaited++;
+}
+
+void client_take_answer(struct client *client)
+{
+    if (client->awaited == 0)
+        fail("an answer came to no request");
+    client->awaited--;
+    client->crowd->awaited--;
+    client->greeted = true;
+}
+
+static void client_write(struct client *client)
+{
+    if (client->out.failed)
+        fail("out of memory");
+    struct span rest = span_skip(crier_buffer_span(&client->out), client->written);
+    if (rest.size == 0)
+        return;
+    ssize_t size = send(client->fd, rest.data, rest.size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (size < 0 && errno != EAGAIN)
+        fail("cannot write to the broker: %s", strerror(errno));
+    size_t taken = size < 0 ? 0 : (size_t)size;
+    client->written += taken;
+    if (client->greeted)
+        client->sent += taken;
+
+    bool blocked = taken < rest.size;
+    if (!blocked)
+        client->out.size = client->written = 0;
+    if (blocked != client->blocked) {
+        client->blocked = blocked;
+        watch(client, EPOLL_CTL_MOD);
+    }
+}
+
+static void acknowledge(struct client *client)
+{
+    client->dialect->acknowledge(client);
+    client->reported = client->received;
+    client->acks_received = 0;
+    forget_debt(client);
+}
+
+static void plan_ack(struct client *client, int64_t time)
+{
+    uint64_t unreported = client->received - client->reported;
+    if (unreported >= CRIER_ACK_BYTES) {
+        acknowledge(client);
+    } else if (unreported > client->acks_received && client->ack_due == 0) {
+        client->ack_due = time + ACK_DELAY;
+        TAILQ_INSERT_TAIL(&client->crowd->debtors, client, in_debtors);
+    }
+}
+
+/* Returns what is left: the beginning of a frame. */
+static struct span take_frames(struct client *client, struct span in, int64_t time)
+{
+    while (in.size > 0) {
+        bool counts = client->greeted;
+        size_t size = client->receiver != NULL ? receiver_take(client->receiver, in, time) : 0;
+        if (size == 0)
+            size = client->dialect->take(client, in);
+        if (size == 0)
+            break;
+        if (counts)
+            client->received += size;
+        in = span_skip(in, size);
+    }
+    return in;
+}
+
+/* All clients read into one buffer, which stays in the processor's cache. */
+static void client_read(struct client *client)
+{
+    struct crier_buffer *input = &client->crowd->input;
+    crier_buffer_clear(input);
+    crier_buffer_append(input, crier_buffer_span(&client->partial));
+    uint8_t *room = crier_buffer_reserve(input, READ_SIZE);
+    if (room == NULL || client->partial.failed)
+        fail("out of memory");
+    ssize_t size = recv(client->fd, room, READ_SIZE, MSG_DONTWAIT);
+    if (size < 0 && errno == EAGAIN)
+        return;
+    if (size <= 0)
+        fail("the broker closed a connection");
+    input->size += (size_t)size;
+
+    int64_t time = client->crowd->last_heard = now();
+    crier_buffer_clear(&client->partial);
+    crier_buffer_append(&client->partial, take_frames(client, crier_buffer_span(input), time));
+    if (client->leaving && client->awaited == 0)
+        client_hang_up(client);
+    else if (client->resumable)
+        plan_ack(client, time);
+}
+
+struct crowd *crowd_new(void)
+{
+    struct crowd *crowd = allocate(1, sizeof(*crowd));
+    crowd->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (crowd->epoll < 0)
+        fail("cannot make an epoll: %s", strerror(errno));
+    TAILQ_INIT(&crowd->debtors);
+    return crowd;
+}
+
+static void write_queued(struct crowd *crowd)
+{
+    struct client *client;
+    while ((client = SLIST_FIRST(&crowd->writers)) != NULL) {
+        SLIST_REMOVE_HEAD(&crowd->writers, in_writers);
+        client->queued = false;
+        if (!client->blocked)
+            client_write(client);
+    }
+}
+
+void crowd_step(struct crowd *crowd, int64_t deadline)
+{
+    struct client *debtor;
+    while ((debtor = TAILQ_FIRST(&crowd->debtors)) != NULL && debtor->ack_due <= now())
+        acknowledge(debtor);
+    if (debtor != NULL)
+        deadline = MIN(deadline, debtor->ack_due);
+    write_queued(crowd);
+
+    int64_t wait = deadline - now();
+    struct timespec timeout = {0};
+    if (wait > 0)
+        timeout = (struct timespec){wait / SECOND, wait % SECOND};
+    struct epoll_event events[EVENTS_A_STEP];
+    int count = epoll_pwait2(crowd->epoll, events, EVENTS_A_STEP, &timeout, NULL);
+    if (count < 0 && errno != EINTR)
+        fail("cannot wait for sockets: %s", strerror(errno));
+    for (int i = 0; i < count; i++) {
+        if (events[i].events & EPOLLOUT)
+            client_write(events[i].data.ptr);
+        if (events[i].events & ~(uint32_t)EPOLLOUT)
+            client_read(events[i].data.ptr);
+    }
+}
+
+void crowd_await(struct crowd *crowd, const char *what)
+{
+    int64_t deadline = now() + PATIENCE, heard = crowd->last_heard;
+    while (crowd->last_heard == heard) {
+        if (now() > deadline)
+            fail("%s never came", what);
+        crowd_step(crowd, deadline);
+    }
+}
+
+void crowd_await_answers(struct crowd *crowd)
+{
+    while (crowd->awaited > 0)
+        crowd_await(crowd, "an answer");
+}
+
+void crowd_sync(struct crowd *crowd)
+{
+    crowd_await_answers(crowd);
+    struct client *client;
+    SLIST_FOREACH(client, &crowd->clients, in_crowd)
+    client->dialect->ping(client);
+    crowd_await_answers(crowd);
+}
+
+void crowd_idle(struct crowd *crowd, int64_t duration)
+{
+    for (int64_t end = now() + duration; now() < end;)
+        crowd_step(crowd, end);
+}
+
+void crowd_settle(struct crowd *crowd)
+{
+    crowd_idle(crowd, ACK_LIMIT * 5 / 4);
+}
+
+void crowd_hang_up(struct crowd *crowd)
+{
+    struct client *client;
+    SLIST_FOREACH(client, &crowd->clients, in_crowd)
+    client_hang_up(client);
+}

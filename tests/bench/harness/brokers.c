@@ -1,0 +1,147 @@
+/*
+ * brokers.c - how each broker is run.
+ *
+ * A peer gets its best settings: no output limits, statistics, logs or snapshots, and
+ * TCP_NODELAY, which only Mosquitto must be asked for. crierd runs on its defaults.
+ */
+#include "tests/bench/generator/dialect.h"
+#include "tests/bench/harness/server.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void write_file(const char *path, char *text)
+{
+    FILE *file = fopen(path, "w");
+    if (file == NULL || fputs(text, file) < 0 || fclose(file) != 0)
+        fail("cannot write %s", path);
+    free(text);
+}
+
+static char *crier_arguments(const struct server *server)
+{
+    char backplane[48] = "";
+    if (server->backplane != NULL)
+        snprintf(backplane, sizeof(backplane), " --backplane redis://127.0.0.1:%u",
+                 server->backplane->port);
+    return text_of("--listen 127.0.0.1:%u%s%s", server->port, backplane,
+                   server->durable ? " --data-dir data --max-cache 1G" : "");
+}
+
+static char *nats_arguments(const struct server *server)
+{
+    setenv("GOGC", server->frugal ? "50" : "800", true);
+    write_file("nats.conf", text_of("listen: 127.0.0.1:%u\n"
+                                    "max_pending: 2GB\n"
+                                    "write_deadline: \"60s\"\n"
+                                    "ping_interval: \"1h\"\n"
+                                    "no_sys_acc: true\n",
+                                    server->port));
+    return text_of("--config nats.conf");
+}
+
+static char *redis_arguments(const struct server *server)
+{
+    return text_of("--bind 127.0.0.1 --port %u --save '' --loglevel warning --maxclients 12000 "
+                   "--tcp-backlog 4096 --client-output-buffer-limit pubsub 0 0 0 "
+                   "--latency-tracking no --slowlog-log-slower-than -1 %s",
+                   server->port,
+                   server->durable
+                       ? "--appendonly yes --appendfsync always --auto-aof-rewrite-percentage 0"
+                       : "");
+}
+
+static char *mosquitto_arguments(const struct server *server)
+{
+    const struct passwd *user = getpwuid(geteuid()); /* Or root's would become another's. */
+    write_file("mosquitto.conf", text_of("listener %u 127.0.0.1\n"
+                                         "user %s\n"
+                                         "allow_anonymous true\n"
+                                         "set_tcp_nodelay true\n"
+                                         "max_queued_messages 0\n"
+                                         "max_inflight_messages 0\n"
+                                         "sys_interval 0\n"
+                                         "log_type error\n",
+                                         server->port, user != NULL ? user->pw_name : "nobody"));
+    return text_of("-c mosquitto.conf");
+}
+
+static char *zeromq_arguments(const struct server *server)
+{
+    return text_of("tcp://127.0.0.1:%u tcp://127.0.0.1:%u %d", server->port, server->outlet,
+                   server->frugal ? 1024 : 65536);
+}
+
+static char *relay_arguments(const struct server *server)
+{
+    return text_of("%u %u", server->port, server->entrant->gather_ms);
+}
+
+const struct broker broker_crier = {
+    .name = "crier",
+    .standing = STANDING_OURS,
+    .dialect = &dialect_crier,
+    .version_option = "--version",
+    .arguments = crier_arguments,
+};
+
+const struct broker broker_nats = {
+    .name = "nats",
+    .standing = STANDING_PEER,
+    .dialect = &dialect_nats,
+    .program = "nats-server",
+    .version_option = "--version",
+    .arguments = nats_arguments,
+};
+
+const struct broker broker_redis = {
+    .name = "redis",
+    .standing = STANDING_PEER,
+    .dialect = &dialect_redis,
+    .program = "redis-server",
+    .version_option = "--version",
+    .arguments = redis_arguments,
+};
+
+const struct broker broker_valkey = {
+    .name = "valkey",
+    .standing = STANDING_PEER,
+    .dialect = &dialect_redis,
+    .program = "valkey-server",
+    .version_option = "--version",
+    .arguments = redis_arguments,
+};
+
+const struct broker broker_mosquitto = {
+    .name = "mosquitto",
+    .standing = STANDING_PEER,
+    .dialect = &dialect_mqtt,
+    .program = "mosquitto",
+    .version_option = "--help",
+    .arguments = mosquitto_arguments,
+};
+
+const struct broker broker_zeromq = {
+    .name = "zeromq",
+    .standing = STANDING_PEER,
+    .dialect = &dialect_zeromq,
+    .program = "bench-zeromq-proxy",
+    .version_option = "--version",
+    .arguments = zeromq_arguments,
+};
+
+const struct broker broker_relay = {
+    .name = "relay",
+    .standing = STANDING_LIMIT,
+    .dialect = &dialect_relay,
+    .program = "bench-relay",
+    .version_option = "--version",
+    .arguments = relay_arguments,
+};
+
+const struct broker *const brokers[BROKER_COUNT] = {
+    &broker_crier,     &broker_nats,   &broker_redis, &broker_valkey,
+    &broker_mosquitto, &broker_zeromq, &broker_relay,
+};

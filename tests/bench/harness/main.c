@@ -1,0 +1,141 @@
+/*
+ * main.c - bench: crier beside other brokers, and beside itself.
+ *
+ * Within a workload the entrants take turns, a run each, so that a machine whose speed drifts
+ * favours none of them. Only figures from one invocation can be compared.
+ */
+#include "tests/bench/harness/machine.h"
+#include "tests/bench/harness/options.h"
+#include "tests/bench/harness/results.h"
+
+#include <err.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TABLE_FILE "table.txt"
+#define CHART_FILE "chart.svg"
+
+struct turn {
+    const struct workload *workload;
+    const struct entrant *entrant;
+};
+
+static void take_turn(const void *argument)
+{
+    const struct turn *turn = argument;
+    turn->workload->run(turn->workload, turn->entrant);
+}
+
+/* Leaves out those that are not installed, and lists the versions of the others. */
+static void find_brokers(struct crier_buffer *versions, struct options *options)
+{
+    for (int i = 0; i < BROKER_COUNT; i++) {
+        char version[32];
+        if (options->left_out[i])
+            continue;
+        if (!broker_version(version, sizeof(version), brokers[i])) {
+            if (brokers[i] == &broker_crier)
+                errx(2, "cannot run \"%s\": is it built?", settings.crierd);
+            warnx("%s is left out: %s is not on the PATH", brokers[i]->name, brokers[i]->program);
+            options->left_out[i] = true;
+        } else if (brokers[i]->standing != STANDING_LIMIT) {
+            put_text(versions, "%s%s %s", versions->size > 0 ? ", " : "", brokers[i]->name,
+                     version);
+        }
+    }
+    put_byte(versions, '\0');
+    if (versions->failed)
+        errx(2, "out of memory");
+}
+
+static void enrol(struct results *results, const struct options *options)
+{
+    for (const struct entrant *e = results->workload->entrants; e->name != NULL; e++) {
+        for (int i = 0; i < BROKER_COUNT; i++) {
+            if (brokers[i] == e->broker && !options->left_out[i])
+                results->lines[results->count++].entrant = e;
+        }
+    }
+}
+
+/* Returns whether every run succeeded. */
+static bool run_workload(struct results *results)
+{
+    bool succeeded = true;
+    for (unsigned round = 0; round < settings.repeats; round++) {
+        for (struct line *line = results->lines; line < results->lines + results->count; line++) {
+            if (line_failure(line) != NULL)
+                continue;
+            struct turn turn = {results->workload, line->entrant};
+            line->runs[line->count++] = trial_run(take_turn, &turn);
+            succeeded &= line_failure(line) == NULL;
+        }
+    }
+    return succeeded;
+}
+
+static void write_heading(FILE *out, const char *versions)
+{
+    machine_describe(out);
+    fprintf(out, "Brokers: %s\nFigures: the median of %u runs of %g s, ± half their range\n",
+            versions, settings.repeats, (double)settings.duration / SECOND);
+    fflush(out);
+}
+
+static FILE *open_table(const char *folder)
+{
+    if ((mkdir(folder, 0777) != 0 && errno != EEXIST) || chdir(folder) != 0)
+        err(2, "%s", folder);
+    FILE *table = fopen(TABLE_FILE, "we");
+    if (table == NULL)
+        err(2, "%s/" TABLE_FILE, folder);
+    return table;
+}
+
+static void finish(FILE *table, const struct results *all, unsigned count, const char *versions)
+{
+    if (count > 1) {
+        table_write_verdicts(stdout, all, count);
+        table_write_verdicts(table, all, count);
+    }
+    if (fclose(table) != 0)
+        err(2, TABLE_FILE);
+    unlink(CHART_FILE); /* An older one would pass for this table's. */
+    bool charted = chart_write(CHART_FILE, all, count, versions);
+    char *folder = get_current_dir_name();
+    printf("\nWrote " TABLE_FILE "%s in %s\n", charted ? " and " CHART_FILE : "", folder);
+    free(folder);
+}
+
+int main(int argc, char **argv)
+{
+    static struct results all[MAX_WORKLOADS];
+    struct options options;
+    struct crier_buffer names = {0};
+    options_parse(&options, argc, argv);
+    machine_prepare();
+    find_brokers(&names, &options);
+    const char *versions = (const char *)names.data;
+    FILE *table = open_table(options.output);
+    write_heading(stdout, versions);
+    write_heading(table, versions);
+
+    unsigned count = 0;
+    bool succeeded = true;
+    for (unsigned i = 0; i < options.workload_count; i++) {
+        struct results *results = &all[count];
+        results->workload = options.workloads[i];
+        enrol(results, &options);
+        if (results->count == 0)
+            continue;
+        succeeded &= run_workload(results);
+        table_write(stdout, results);
+        table_write(table, results);
+        count++;
+    }
+    finish(table, all, count, versions);
+    crier_buffer_free(&names);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,125 @@
+/*
+ * options.c - the command line.
+ */
+#include "tests/bench/harness/options.h"
+
+#include "tests/bench/harness/results.h"
+
+#include <err.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const struct suite *const suites[] = {&suite_peers, &suite_growth, &suite_sessions,
+                                             &suite_backplane, NULL};
+
+static const char usage[] =
+    "usage: bench [OPTION...] [SUITE | WORKLOAD]...\n"
+    "       make bench BENCH='...'\n"
+    "\n"
+    "Runs the suite `peers`, or what is named. Exits 1 if a run failed, as by losing a message.\n"
+    "\n"
+    "  -b, --brokers LIST   from crier,nats,redis,valkey,mosquitto,zeromq,relay (all installed)\n"
+    "  -s, --seconds S      the length of a run; one that is paced takes twice that (0.75)\n"
+    "  -r, --repeats N      runs of each broker (3)\n"
+    "  -w, --window N       messages that a flooding sender keeps in flight (by workload)\n"
+    "  -c, --crierd COMMAND another build, or one under valgrind; give absolute paths\n"
+    "  -o, --output FOLDER  for table.txt and chart.svg; its disk is the one measured (results)\n"
+    "\n"
+    "example: bench -b crier,relay -s 0.3 -r 1 fan-out\n";
+
+static _Noreturn void show_help(void)
+{
+    fputs(usage, stdout);
+    for (const struct suite *const *suite = suites; *suite != NULL; suite++) {
+        printf("\n%s\n", (*suite)->name);
+        for (const struct workload *w = (*suite)->workloads; w->name != NULL; w++)
+            printf("  %-20s %s\n", w->name, w->title);
+    }
+    exit(EXIT_SUCCESS);
+}
+
+static double parse_number(const char *option, const char *text, double least, double most)
+{
+    char *end;
+    double value = strtod(text, &end);
+    if (*end != '\0' || !(value >= least && value <= most))
+        errx(2, "--%s takes a number from %g to %g, not \"%s\"", option, least, most, text);
+    return value;
+}
+
+static void choose_brokers(struct options *options, char *list)
+{
+    for (int i = 0; i < BROKER_COUNT; i++)
+        options->left_out[i] = true;
+    for (const char *name; (name = strsep(&list, ",")) != NULL;) {
+        int i = 0;
+        while (i < BROKER_COUNT && strcmp(brokers[i]->name, name) != 0)
+            i++;
+        if (i == BROKER_COUNT)
+            errx(2, "no broker is called \"%s\": see --help", name);
+        options->left_out[i] = false;
+    }
+}
+
+static void choose_workloads(struct options *options, const char *name)
+{
+    unsigned before = options->workload_count;
+    for (const struct suite *const *suite = suites; *suite != NULL; suite++) {
+        for (const struct workload *w = (*suite)->workloads; w->name != NULL; w++) {
+            if (strcmp(name, w->name) != 0 && strcmp(name, (*suite)->name) != 0)
+                continue;
+            if (options->workload_count == MAX_WORKLOADS)
+                errx(2, "more than %d workloads", MAX_WORKLOADS);
+            options->workloads[options->workload_count++] = w;
+        }
+    }
+    if (options->workload_count == before)
+        errx(2, "no suite or workload is called \"%s\": see --help", name);
+}
+
+static void take_option(struct options *options, int letter)
+{
+    switch (letter) {
+    case 'b':
+        choose_brokers(options, optarg);
+        break;
+    case 's':
+        settings.duration = llround(parse_number("seconds", optarg, 0.01, 30) * SECOND);
+        break;
+    case 'r':
+        settings.repeats = (unsigned)parse_number("repeats", optarg, 1, MAX_REPEATS);
+        break;
+    case 'w':
+        settings.in_flight = (unsigned)parse_number("window", optarg, 1, 500000);
+        break;
+    case 'c':
+        settings.crierd = optarg;
+        break;
+    case 'o':
+        options->output = optarg;
+        break;
+    case 'h':
+        show_help();
+    default:
+        errx(2, "see --help");
+    }
+}
+
+void options_parse(struct options *out, int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"brokers", required_argument, NULL, 'b'}, {"seconds", required_argument, NULL, 's'},
+        {"repeats", required_argument, NULL, 'r'}, {"window", required_argument, NULL, 'w'},
+        {"crierd", required_argument, NULL, 'c'},  {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},          {0},
+    };
+    *out = (struct options){.output = "results"};
+    settings = (struct settings){.duration = 750 * MILLISECOND, .repeats = 3, .crierd = "crierd"};
+    for (int letter; (letter = getopt_long(argc, argv, "b:s:r:w:c:o:h", known, NULL)) != -1;)
+        take_option(out, letter);
+    for (int i = optind; i < argc; i++)
+        choose_workloads(out, argv[i]);
+    if (optind == argc)
+        choose_workloads(out, suite_peers.name);
+}

@@ -1,0 +1,69 @@
+/*
+ * results.h - what the runs of a workload came to, as numbers, a table and a chart.
+ */
+#ifndef CRIER_BENCH_RESULTS_H
+#define CRIER_BENCH_RESULTS_H
+
+#include "tests/bench/harness/workload.h"
+
+enum {
+    MAX_REPEATS = 25
+};
+
+/* One entrant's runs. */
+struct line {
+    const struct entrant *entrant;
+    struct outcome runs[MAX_REPEATS];
+    unsigned count;
+};
+
+struct results {
+    const struct workload *workload;
+    struct line lines[MAX_ENTRANTS];
+    unsigned count;
+};
+
+struct summary {
+    enum unit unit;
+    double median;
+    double spread; /* Half the range, as a share of the median. */
+};
+
+enum judgement {
+    JUDGEMENT_NONE, /* One of the two that it compares did not take part. */
+    JUDGEMENT_MET,
+    JUDGEMENT_MISSED,
+};
+
+struct verdict {
+    enum judgement judgement;
+    enum unit unit;
+    double value;             /* What is held against the target's bound. NAN if a run failed. */
+    const struct line *other; /* If that is a ratio. */
+};
+
+/* Text that can be passed straight to printf: figure_text(...).text. */
+struct text {
+    char text[32];
+};
+
+/* The first failure among its runs, or NULL. */
+const char *line_failure(const struct line *line);
+
+/* Whether the generator was the bottleneck of most runs. */
+bool line_is_generator_bound(const struct line *line);
+
+/* False if it has no such figure. After any failed run it has none at all. */
+bool line_summarize(struct summary *out, const struct line *line, const char *figure);
+
+struct verdict results_judge(const struct results *results, const struct target *target);
+
+struct text figure_text(double value, enum unit unit);
+
+void table_write(FILE *out, const struct results *results);
+void table_write_verdicts(FILE *out, const struct results *all, unsigned count);
+
+/* As SVG. Returns false, having written nothing, if none of the workloads is charted. */
+bool chart_write(const char *path, const struct results *all, unsigned count, const char *caption);
+
+#endif

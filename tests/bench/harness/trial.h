@@ -1,0 +1,77 @@
+/*
+ * trial.h - one run of one workload on one broker, in a process of its own.
+ *
+ * Nothing in a trial returns an error or frees memory: fail() ends the process, and the end of the
+ * process stops its servers and closes its sockets. So no run inherits anything from another.
+ */
+#ifndef CRIER_BENCH_TRIAL_H
+#define CRIER_BENCH_TRIAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+enum {
+    MAX_FIGURES = 8
+};
+
+enum unit {
+    UNIT_NANOSECONDS,
+    UNIT_PER_SECOND, /* The only one of which more is better. */
+    UNIT_BYTES,
+    UNIT_SHARE, /* Of one core. */
+    UNIT_COUNT,
+};
+
+struct figure {
+    const char *name; /* A literal, since it is read in another process. */
+    enum unit unit;
+    double value;
+};
+
+struct outcome {
+    struct figure figures[MAX_FIGURES];
+    unsigned count;
+    bool generator_bound;
+    char failure[240]; /* If this is not empty, there are no figures. */
+};
+
+/* What the command line chose. */
+extern struct settings {
+    int64_t duration;
+    unsigned repeats;
+    unsigned in_flight; /* 0: as each workload has it. */
+    const char *crierd;
+    int generator_core, broker_core;
+} settings;
+
+/* Call `run` in a new process, in a new folder below the current one, and remove both. */
+struct outcome trial_run(void (*run)(const void *), const void *argument);
+
+void report(const char *name, enum unit unit, double value);
+void report_generator_bound(void);
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* These fail() rather than return an error. The memory is zeroed. */
+void *allocate(size_t count, size_t size);
+char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void pin_to_core(int core);
+
+static inline int64_t read_clock(clockid_t clock)
+{
+    struct timespec time;
+    if (clock_gettime(clock, &time) != 0)
+        fail("a server has ended");
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static inline int64_t now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+#endif

@@ -1,0 +1,44 @@
+/*
+ * workload.h - a workload is a table: who takes part, what is run, and what crier must reach.
+ */
+#ifndef CRIER_BENCH_WORKLOAD_H
+#define CRIER_BENCH_WORKLOAD_H
+
+#include "tests/bench/generator/traffic.h"
+
+enum {
+    MAX_ENTRANTS = 10,
+    MAX_TARGETS = 6,
+};
+
+enum rule {
+    RULE_LEADS_BY,      /* At least `bound` times as good as the other. */
+    RULE_COSTS_AT_MOST, /* At most `bound` times the other's figure. */
+    RULE_AT_MOST,       /* These two have no other: `bound` is in the figure's unit. */
+    RULE_AT_LEAST,
+};
+
+struct target {
+    const char *entrant, *figure;
+    enum rule rule;
+    double bound;
+    const char *other; /* An entrant. NULL: the peer that is best at this figure. */
+};
+
+struct workload {
+    const char *name, *title;
+    void (*run)(const struct workload *, const struct entrant *); /* In a trial. */
+    struct shape shape;
+    const struct entrant *entrants; /* Ends with one that has no name. */
+    struct target targets[MAX_TARGETS];
+    const char *charted; /* The figure that the chart shows, if any. */
+};
+
+struct suite {
+    const char *name;
+    const struct workload *workloads; /* Ends with one that has no name. */
+};
+
+extern const struct suite suite_peers, suite_growth, suite_sessions, suite_backplane;
+
+#endif

@@ -1,0 +1,49 @@
+/*
+ * zeromq_proxy.c - ZeroMQ as a broker: libzmq's own proxy, from an XSUB socket to an XPUB.
+ *
+ * It has no high-water marks, so it drops nothing. BATCH is how many bytes a connection reads or
+ * writes at a time; only a libzmq built with its draft API, as Debian's is, can be told.
+ */
+#define ZMQ_BUILD_DRAFT_API
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zmq.h>
+
+static void set(void *socket, int option, int value)
+{
+    if (zmq_setsockopt(socket, option, &value, sizeof(value)) != 0)
+        errx(1, "option %d: %s", option, zmq_strerror(zmq_errno()));
+}
+
+static void *listen_on(void *context, int type, const char *endpoint, int batch)
+{
+    void *socket = zmq_socket(context, type);
+    set(socket, ZMQ_SNDHWM, 0);
+    set(socket, ZMQ_RCVHWM, 0);
+    set(socket, ZMQ_BACKLOG, 4096);
+    if (zmq_has("draft"))
+        set(socket, type == ZMQ_XSUB ? ZMQ_IN_BATCH_SIZE : ZMQ_OUT_BATCH_SIZE, batch);
+    if (zmq_bind(socket, endpoint) != 0)
+        errx(1, "%s: %s", endpoint, zmq_strerror(zmq_errno()));
+    return socket;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+        int major, minor, patch;
+        zmq_version(&major, &minor, &patch);
+        return printf("%d.%d.%d\n", major, minor, patch) < 0;
+    }
+    if (argc != 4)
+        errx(2, "usage: bench-zeromq-proxy PUBLISHERS_ENDPOINT SUBSCRIBERS_ENDPOINT BATCH");
+    int batch = (int)strtol(argv[3], NULL, 10);
+    void *context = zmq_ctx_new();
+    void *inlet = listen_on(context, ZMQ_XSUB, argv[1], batch);
+    void *outlet = listen_on(context, ZMQ_XPUB, argv[2], batch);
+    zmq_proxy(inlet, outlet, NULL);
+    errx(1, "%s", zmq_strerror(zmq_errno()));
+}

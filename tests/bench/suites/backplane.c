@@ -1,0 +1,153 @@
+/*
+ * backplane.c - several brokers joined through Redis.
+ *
+ * Redis and all the brokers share one core. So it is CPU a delivery that tells what each would do
+ * on a machine of its own; deliveries a second are those of the lot on one core.
+ */
+#include "tests/bench/suites/measure.h"
+
+#define BROKER_COST "broker's CPU/delivery"
+#define IDLE_SHARE "idle broker's CPU"
+
+/* The size is how many brokers share the back plane; 0 is one broker with none. */
+static const struct entrant one_and_two[] = {
+    {.name = "no back plane", .broker = &broker_crier},
+    {.name = "1 broker", .broker = &broker_crier, .size = 1},
+    {.name = "2 brokers", .broker = &broker_crier, .size = 2},
+    {0},
+};
+
+static const struct entrant one_to_eight[] = {
+    {.name = "1 broker", .broker = &broker_crier, .size = 1},
+    {.name = "2 brokers", .broker = &broker_crier, .size = 2},
+    {.name = "4 brokers", .broker = &broker_crier, .size = 4},
+    {.name = "8 brokers", .broker = &broker_crier, .size = 8},
+    {0},
+};
+
+/* Here it is how many messages are in flight on the other broker. */
+static const struct entrant quiet_and_busy[] = {
+    {.name = "no traffic", .broker = &broker_crier},
+    {.name = "a flood", .broker = &broker_crier, .size = 4096},
+    {0},
+};
+
+/* `count` brokers, and Redis after them. */
+static struct server *start_cluster(const struct entrant *entrant, unsigned count)
+{
+    static const struct entrant redis = {.name = "Redis", .broker = &broker_redis};
+    struct server *servers = allocate(count + 1, sizeof(*servers));
+    servers[count].entrant = &redis;
+    server_start(&servers[count]);
+    for (unsigned i = 0; i < count; i++) {
+        servers[i] = (struct server){.entrant = entrant, .backplane = &servers[count]};
+        server_start(&servers[i]);
+    }
+    /* A broker serves before it has joined, and its subscribers would then be told of a gap. */
+    struct crowd *nobody = crowd_new();
+    crowd_idle(nobody, STALL);
+    await_rest(&servers[count], nobody);
+    return servers;
+}
+
+static void run_across(const struct workload *workload, const struct entrant *entrant)
+{
+    if (entrant->size == 0) {
+        run_shape(workload, entrant);
+        return;
+    }
+    struct server *servers = start_cluster(entrant, entrant->size);
+    struct traffic *traffic = start_traffic(workload->shape, servers, entrant->size);
+    struct reading reading = measure_traffic(traffic, servers, entrant->size + 1);
+    report_traffic(traffic, &reading);
+}
+
+/* Every broker has the same number of clients, and so makes an equal share of the deliveries. */
+static void run_rooms(const struct workload *workload, const struct entrant *entrant)
+{
+    unsigned count = entrant->size;
+    struct server *servers = start_cluster(entrant, count);
+    struct traffic *traffic = start_traffic(workload->shape, servers, count);
+    struct reading reading = measure_traffic(traffic, servers, count + 1);
+
+    double deliveries = (double)traffic->deliveries, redis = reading.cpu[count];
+    report(BROKER_COST, UNIT_NANOSECONDS, (reading.total_cpu - redis) / deliveries);
+    report("Redis's CPU/delivery", UNIT_NANOSECONDS, redis / deliveries);
+    report(DELIVERY_RATE, UNIT_PER_SECOND, deliveries * SECOND / reading.wall);
+    report(P99, UNIT_NANOSECONDS, histogram_quantile(&traffic->delays, 0.99));
+    report("all servers", UNIT_SHARE, reading.total_cpu / reading.wall);
+}
+
+/* The second broker has a subscriber too, to a topic that nobody sends to. */
+static void run_unwanted(const struct workload *workload, const struct entrant *entrant)
+{
+    struct server *servers = start_cluster(entrant, 2);
+    struct traffic *traffic = start_traffic((struct shape){.window = entrant->size}, servers, 1);
+    struct traffic *bystander = start_traffic(workload->shape, &servers[1], 1);
+
+    int64_t before = await_rest(&servers[1], bystander->crowd), began = now();
+    if (entrant->size > 0)
+        traffic_run(traffic, settings.duration);
+    else
+        crowd_idle(traffic->crowd, settings.duration);
+    double wall = (double)(now() - began);
+    report(IDLE_SHARE, UNIT_SHARE, (double)(server_cpu(&servers[1]) - before) / wall);
+    report("other's deliveries/s", UNIT_PER_SECOND, (double)traffic->deliveries * SECOND / wall);
+}
+
+static const struct workload workloads[] = {
+    {
+        .name = "across",
+        .title = "1 → 1, on one broker and across two; the CPU is that of all, Redis included",
+        .run = run_across,
+        .shape = {.window = 16384, .spread = true},
+        .entrants = one_and_two,
+    },
+    {
+        .name = "across-trip",
+        .title = "Round trip, on one broker and across two",
+        .run = run_across,
+        .shape = {.casting = CASTING_RALLY, .spread = true},
+        .entrants = one_and_two,
+    },
+    {
+        .name = "local-rooms",
+        .title = "8 rooms of 8 flat out, each room on one broker",
+        .run = run_rooms,
+        .shape = {.casting = CASTING_MEMBERS, .rooms = 8, .senders = 8, .window = 128},
+        .entrants = one_to_eight,
+    },
+    {
+        .name = "spread-rooms",
+        .title = "8 rooms of 8 flat out, each room spread over all brokers",
+        .run = run_rooms,
+        .shape =
+            {.casting = CASTING_MEMBERS, .rooms = 8, .senders = 8, .window = 128, .spread = true},
+        .entrants = one_to_eight,
+    },
+    {
+        .name = "local-60hz",
+        .title = "8 rooms of 8 at 60 Hz, each room on one broker",
+        .run = run_rooms,
+        .shape = {.casting = CASTING_MEMBERS, .rooms = 8, .senders = 8, .hz = 60},
+        .entrants = one_to_eight,
+    },
+    {
+        .name = "spread-60hz",
+        .title = "8 rooms of 8 at 60 Hz, each room spread over all brokers",
+        .run = run_rooms,
+        .shape = {.casting = CASTING_MEMBERS, .rooms = 8, .senders = 8, .hz = 60, .spread = true},
+        .entrants = one_to_eight,
+    },
+    {
+        .name = "unwanted",
+        .title = "A broker beside another's traffic, which it does not want",
+        .run = run_unwanted,
+        .shape = {.first_topic = 1},
+        .entrants = quiet_and_busy,
+        .targets = {{"a flood", IDLE_SHARE, RULE_AT_MOST, 0.001, NULL}},
+    },
+    {0},
+};
+
+const struct suite suite_backplane = {"backplane", workloads};
