@@ -146,15 +146,16 @@ instant journal_settle(struct broker *broker)
     return NEVER;
 }
 
-/* Newest first, so that of several failed pulls of one topic the last one's message is kept. */
-static void put_back_pulled(struct broker *broker, struct changes *failed)
+/* A pulled message goes back, and is written again: its own store may never have been saved. */
+static void put_back(struct broker *broker, struct change *pull)
 {
-    struct change *change;
-    TAILQ_FOREACH_REVERSE (change, failed, changes, in_order) {
-        if (change->kind == CHANGE_PULL &&
-            cache_find(&broker->cache, entry_topic(change->entry), broker->now) == NULL)
-            cache_put(&broker->cache, change->entry);
+    if (cache_find(&broker->cache, entry_topic(pull->entry), broker->now) != NULL) {
+        change_free(pull);
+        return;
     }
+    cache_put(&broker->cache, pull->entry);
+    pull->kind = CHANGE_STORE;
+    TAILQ_INSERT_TAIL(&broker->journal.unsaved, pull, in_order);
 }
 
 static void on_failure(struct broker *broker, const char *problem)
@@ -167,8 +168,9 @@ static void on_failure(struct broker *broker, const char *problem)
 
     /* Those that wait fail too: they were made on top of these. */
     TAILQ_CONCAT(&journal->writing, &journal->waiting, in_order);
-    put_back_pulled(broker, &journal->writing);
 
+    /* Newest first, so that of several failed pulls of one topic the last one's message stays. */
+    struct changes pulls = TAILQ_HEAD_INITIALIZER(pulls);
     struct change *change;
     while ((change = take_first(&journal->writing)) != NULL) {
         if (change->kind == CHANGE_BARRIER)
@@ -176,11 +178,15 @@ static void on_failure(struct broker *broker, const char *problem)
         else if (change->ticket.session != NULL)
             refuse(change->ticket, FAULT_UNAVAILABLE, "the broker's disk is failing: %s", problem);
         conclude(journal, change);
-        if (change->kind == CHANGE_STORE && is_current(broker, change->entry))
+        if (change->kind == CHANGE_PULL)
+            TAILQ_INSERT_HEAD(&pulls, change, in_order);
+        else if (change->kind == CHANGE_STORE && is_current(broker, change->entry))
             TAILQ_INSERT_TAIL(&journal->unsaved, change, in_order);
         else
             change_free(change);
     }
+    while ((change = take_first(&pulls)) != NULL)
+        put_back(broker, change);
 }
 
 void journal_on_written(struct broker *broker, const char *problem)
