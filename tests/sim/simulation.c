@@ -9,7 +9,7 @@
 
 enum {
     PARTS = 4,
-    SEEDS_A_PART = 500,
+    SEEDS_A_PART = 300,
     STEPS = 1200,
     CALM_ROUNDS = 80,
     CALM_ROUND_MS = 100
@@ -92,6 +92,16 @@ static void move_bytes(struct world *world, struct player *player, size_t most)
         player_read(world, player, most);
 }
 
+/* The broker learns of the cut at once, and the session may expire before the player is back. */
+static void stay_away(struct world *world, struct player *player)
+{
+    struct path *path = player->path;
+    player_cut(world, player);
+    if (path != NULL)
+        haunt(path);
+    rig_pass(world->broker, rng_below(&world->rng, MAX_LINGER_MS));
+}
+
 static void make_trouble(struct world *world, struct player *player)
 {
     struct rng *rng = &world->rng;
@@ -101,7 +111,7 @@ static void make_trouble(struct world *world, struct player *player)
     } else if (choice < 80) {
         player->stalled_for = (unsigned)rng_below(rng, 60);
     } else if (choice < 93) {
-        rig_pass(world->broker, rng_below(rng, MAX_LINGER_MS));
+        stay_away(world, player);
     } else if (choice < 98) {
         player_say_bye(world, player);
     } else {

@@ -1,0 +1,132 @@
+/*
+ * refusals.c - data directories that stop the start, and are left as they were.
+ */
+#include "tests/support/support.h"
+
+#include <unistd.h>
+
+enum {
+    PAGE = 4096
+};
+
+/* With a value that spans many pages. A crash leaves a later change in the -wal file. */
+static const char *used_directory(bool crashed)
+{
+    const char *directory = temp_dir();
+    struct crierd *broker = CRIERD("--data-dir", directory);
+    struct peer *peer = peer_open(broker->address, "{}");
+    peer_ask(peer, textf("[5, 1, 'large', ['%s']]", repeated("x", 10 * PAGE)), "[64, 1, 0]");
+    peer_close(peer);
+    crierd_stop(broker);
+    if (crashed) {
+        broker = CRIERD("--data-dir", directory);
+        peer = peer_open(broker->address, "{}");
+        peer_ask(peer, "[5, 1, 'late', []]", "[64, 1, 0]");
+        crierd_kill(broker);
+    }
+    return directory;
+}
+
+static const char *refusal(const char *directory)
+{
+    struct process *daemon =
+        RUN("broker/crierd", "--listen", "127.0.0.1:0", "--data-dir", directory);
+    ck_assert_int_eq(daemon->status, 1);
+    assert_lacks(process_errors(daemon), "listening");
+    return process_errors(daemon);
+}
+
+static const char *fingerprint(const char *directory)
+{
+    const char *script =
+        "cd \"$0\" && for f in cache.db cache.db-wal; do [ ! -s $f ] || cksum $f; done";
+    return process_output(RUN("sh", "-c", script, directory));
+}
+
+static void assert_refused_untouched(const char *directory, const char *advice)
+{
+    const char *before = fingerprint(directory), *errors = refusal(directory);
+    assert_contains(errors, textf("%s/cache.db", directory));
+    assert_contains(errors, advice);
+    ck_assert_str_eq(fingerprint(directory), before);
+}
+
+enum damage {
+    ZEROED,
+    ZEROED_VALUE,
+    ZEROED_PAGE,
+    EMPTIED,
+    HALVED,
+    SHORT_OF_A_BYTE,
+    CUT_IN_THE_HEADER,
+    TEXT,
+    DAMAGE_KINDS
+};
+
+static void inflict(const char *path, enum damage damage)
+{
+    size_t size;
+    char *bytes = read_file(path, &size);
+    if (damage == ZEROED)
+        memset(bytes, 0, size);
+    if (damage == ZEROED_VALUE)
+        memset(bytes + size - PAGE / 2 - 3 * PAGE, 0, 100);
+    if (damage == ZEROED_PAGE)
+        memset(bytes + size - 3 * PAGE, 0, PAGE);
+    if (damage == TEXT)
+        memset(bytes, 'x', size);
+    const size_t sizes[DAMAGE_KINDS] = {
+        [HALVED] = size / PAGE / 2 * PAGE, [SHORT_OF_A_BYTE] = size - 1, [CUT_IN_THE_HEADER] = 50};
+    write_file(path, bytes, damage == EMPTIED ? 0 : sizes[damage] > 0 ? sizes[damage] : size);
+}
+
+TEST_EACH(a_damaged_file_stops_the_start_and_is_never_written_to, 2 * DAMAGE_KINDS)
+{
+    const char *directory = used_directory(_i >= DAMAGE_KINDS);
+    inflict(textf("%s/cache.db", directory), (enum damage)(_i % DAMAGE_KINDS));
+    assert_refused_untouched(directory, "Restore it from a backup");
+}
+
+TEST(a_log_without_its_file_stops_the_start)
+{
+    const char *directory = used_directory(true);
+    unlink(textf("%s/cache.db", directory));
+    assert_refused_untouched(directory, "it is missing");
+}
+
+TEST(another_programs_database_is_refused)
+{
+    const char *directory = temp_dir();
+    RUN("sqlite3", textf("%s/cache.db", directory),
+        "CREATE TABLE cache (topic); PRAGMA user_version = 1");
+    assert_refused_untouched(directory, "another program's database");
+}
+
+TEST(a_newer_format_is_refused)
+{
+    const char *directory = used_directory(false);
+    RUN("sqlite3", textf("%s/cache.db", directory), "PRAGMA user_version = 2");
+    assert_refused_untouched(directory, "has format 2");
+}
+
+TEST(a_second_daemon_on_the_directory_is_refused)
+{
+    const char *directory = temp_dir();
+    struct crierd *first = CRIERD("--data-dir", directory);
+    assert_contains(refusal(directory), textf("%s is in use by another crierd", directory));
+    crierd_stop(first);
+}
+
+TEST(a_file_in_the_place_of_the_directory_is_named)
+{
+    const char *path = temp_file("plain", "text");
+    assert_contains(refusal(path), textf("%s as the data directory: Not a directory", path));
+}
+
+TEST(a_start_that_died_while_making_the_file_does_no_harm)
+{
+    const char *directory = temp_dir();
+    write_file(textf("%s/cache.db.new", directory), "half", 4);
+    crierd_stop(CRIERD("--data-dir", directory));
+    ck_assert_int_eq(access(textf("%s/cache.db", directory), F_OK), 0);
+}
