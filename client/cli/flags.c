@@ -1,0 +1,110 @@
+/*
+ * flags.c - the options on a command line.
+ *
+ * Options may follow operands, and -5 is an operand: getopt_long() is shown only the options.
+ */
+#include "client/cli/command.h"
+#include "client/cli/say.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_FLAGS = 16,
+    FIRST_LONG = 256, /* What getopt_long() returns for flag 0, if that has no letter. */
+};
+
+struct parser {
+    const struct flag *flags[MAX_FLAGS];
+    struct option options[MAX_FLAGS + 1];
+    int count;
+};
+
+static void add_flags(struct parser *parser, const struct flag *flags)
+{
+    for (const struct flag *flag = flags; flag != NULL && flag->name != NULL; flag++) {
+        assert(parser->count < MAX_FLAGS);
+        parser->flags[parser->count] = flag;
+        parser->options[parser->count] = (struct option){
+            .name = flag->name,
+            .has_arg = flag->value != NULL ? required_argument : no_argument,
+            .val = flag->letter != 0 ? flag->letter : FIRST_LONG + parser->count,
+        };
+        parser->count++;
+    }
+}
+
+static const struct flag *find_flag(const struct parser *parser, int code)
+{
+    for (int i = 0; i < parser->count; i++) {
+        if (parser->options[i].val == code)
+            return parser->flags[i];
+    }
+    return NULL;
+}
+
+static bool store_number(const struct flag *flag, const char *text)
+{
+    char *end;
+    double number = strtod(text, &end);
+    bool in_range = end != text && *end == '\0' && number >= flag->least && number <= flag->most;
+    if (!in_range || (flag->count != NULL && number != (double)(uint64_t)number)) {
+        say("--%s takes a %snumber from %.15g to %.15g, not '%s'", flag->name,
+            flag->count != NULL ? "whole " : "", flag->least, flag->most, text);
+        return false;
+    }
+    if (flag->count != NULL)
+        *flag->count = (uint64_t)number;
+    else
+        *flag->number = number;
+    return true;
+}
+
+static bool take_option(const struct parser *parser, int argc, char **argv)
+{
+    const char *word = argv[optind];
+    int code = getopt_long(argc, argv, "+:hs:", parser->options, NULL);
+    const struct flag *flag = find_flag(parser, code);
+    if (flag == NULL) {
+        say(code == ':' ? "%s needs a value" : "there is no option %s here; --help lists them",
+            word);
+        return false;
+    }
+    if (flag->on != NULL)
+        *flag->on = true;
+    else if (flag->text != NULL)
+        *flag->text = optarg;
+    else
+        return store_number(flag, optarg);
+    return true;
+}
+
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] != '\0' && !isdigit((unsigned char)word[1]);
+}
+
+int flags_parse(const struct command *command, int argc, char **argv)
+{
+    struct parser parser = {0};
+    add_flags(&parser, common_flags);
+    add_flags(&parser, command != NULL ? command->flags : NULL);
+
+    int count = 0;
+    bool only_operands = false;
+    for (optind = 1; optind < argc;) {
+        if (only_operands || !is_option(argv[optind])) {
+            argv[count++] = argv[optind++];
+            only_operands |= command == NULL;
+        } else if (strcmp(argv[optind], "--") == 0) {
+            optind++;
+            only_operands = true;
+        } else if (!take_option(&parser, argc, argv)) {
+            return -1;
+        }
+    }
+    return count;
+}

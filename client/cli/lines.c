@@ -1,0 +1,166 @@
+/*
+ * lines.c - a file of JSON values, one a line.
+ *
+ * getline() will not do: it blocks, and a client that is not polled sends nothing.
+ */
+#include "client/cli/lines.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 64 << 10,
+    MAX_LINE_MIB = 64,
+};
+
+bool lines_open(struct lines *lines, const char *path)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    *lines = (struct lines){
+        .name = is_stdin ? "standard input" : path,
+        .fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY),
+    };
+    struct stat status;
+    if (lines->fd < 0 || fstat(lines->fd, &status) != 0) {
+        say("cannot read %s: %s", lines->name, strerror(errno));
+        return false;
+    }
+    lines->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    lines->capacity = 2 * READ_SIZE;
+    lines->buffer = must(calloc(lines->capacity, 1));
+    return true;
+}
+
+void lines_close(struct lines *lines)
+{
+    close(lines->fd);
+    free(lines->buffer);
+}
+
+bool lines_remark(const struct lines *lines, const char *format, ...)
+{
+    char reason[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reason, sizeof(reason), format, args);
+    va_end(args);
+    say("%s, line %" PRIu64 ": %s", lines->name, lines->number, reason);
+    return false;
+}
+
+void lines_show_progress(const struct lines *lines, uint64_t sent)
+{
+    if (!progress_is_due() || isatty(lines->fd))
+        return;
+    if (lines->size > 0)
+        progress_show("%" PRIu64 " sent, %" PRIu64 "%%", sent, 100 * lines->offset / lines->size);
+    else
+        progress_show("%" PRIu64 " sent", sent);
+}
+
+static void make_room(struct lines *lines)
+{
+    if (lines->start > 0) {
+        lines->end -= lines->start;
+        memmove(lines->buffer, lines->buffer + lines->start, lines->end);
+        lines->start = 0;
+    }
+    if (lines->capacity - lines->end <= READ_SIZE) {
+        lines->capacity *= 2;
+        lines->buffer = must(realloc(lines->buffer, lines->capacity));
+    }
+}
+
+static bool read_more(struct lines *lines, struct bus *bus)
+{
+    if (lines->scanned > MAX_LINE_MIB << 20) {
+        lines->number++;
+        return lines_remark(lines, "it is longer than %d MiB", MAX_LINE_MIB);
+    }
+    struct pollfd input = {.fd = lines->fd, .events = POLLIN};
+    while (input.revents == 0) {
+        if (!bus_step(bus, INFINITY, &input))
+            return false;
+    }
+    make_room(lines);
+    ssize_t count = read(lines->fd, lines->buffer + lines->end, READ_SIZE);
+    if (count < 0) {
+        say("cannot read %s: %s", lines->name, strerror(errno));
+        return false;
+    }
+    lines->end += (size_t)count;
+    lines->at_eof = count == 0;
+    return true;
+}
+
+/* Scan on towards the end of the line at `start`. False if that end has yet to be read. */
+static bool find_end(struct lines *lines)
+{
+    for (; lines->start + lines->scanned < lines->end; lines->scanned++) {
+        char byte = lines->buffer[lines->start + lines->scanned];
+        if (byte == '\n' || byte == '\r')
+            return true;
+    }
+    return lines->at_eof;
+}
+
+struct line {
+    char *text; /* With a NUL after it. */
+    size_t size;
+    bool has_end;
+};
+
+static struct line cut_line(struct lines *lines)
+{
+    struct line line = {lines->buffer + lines->start, lines->scanned,
+                        .has_end = lines->start + lines->scanned < lines->end};
+    bool ends_with_cr = line.has_end && line.text[line.size] == '\r';
+    bool is_rest_of_crlf = lines->after_cr && line.size == 0 && !ends_with_cr;
+    lines->number += !is_rest_of_crlf;
+    lines->after_cr = ends_with_cr;
+    lines->start += line.size + line.has_end;
+    lines->offset += line.size + line.has_end;
+    lines->scanned = 0;
+
+    line.text[line.size] = '\0';
+    if (strncmp(line.text, "\xef\xbb\xbf", 3) == 0) {
+        line.text += 3;
+        line.size -= 3;
+    }
+    return line;
+}
+
+static enum line_result parse_line(json_object **out, const struct lines *lines, struct line line)
+{
+    struct problem problem = strict_parse(out, line.text, line.size);
+    if (problem.text == NULL)
+        return LINE_TAKEN;
+    if (strncmp(line.text, "\xff\xfe", 2) == 0 || strncmp(line.text, "\xfe\xff", 2) == 0)
+        lines_remark(lines, "this is UTF-16; save it as UTF-8");
+    else if (problem.is_syntax && !line.has_end && lines->may_be_cut)
+        return LINE_CUT;
+    else
+        lines_remark(lines, "%s%s", problem.is_syntax ? "not JSON: " : "", problem.text);
+    return LINE_FAILED;
+}
+
+enum line_result lines_take(json_object **out, struct lines *lines, struct bus *bus)
+{
+    for (;;) {
+        while (!find_end(lines)) {
+            if (!read_more(lines, bus))
+                return LINE_FAILED;
+        }
+        if (lines->start == lines->end)
+            return LINE_END;
+        struct line line = cut_line(lines);
+        if (strspn(line.text, " \t") < line.size)
+            return parse_line(out, lines, line);
+    }
+}

@@ -1,0 +1,121 @@
+/*
+ * nearest.c - the subscription that a misspelt topic was probably meant for.
+ *
+ * A slip is a byte added, missing, changed, or swapped with its neighbour. Letter case and whatever
+ * a wildcard covers are free. The sorted patterns are walked as a tree, with one row of the usual
+ * edit-distance table for each byte of depth, so patterns that begin alike are ruled out together.
+ */
+#include "client/cli/nearest.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    MAX_NAME = 512,
+    MAX_SLIPS = 3,
+    BYTES_PER_SLIP = 3, /* Or every short name would be near every other. */
+};
+
+struct search {
+    const char *topic;
+    size_t length;
+    char *const *patterns;
+    int allowed;
+};
+
+/* slips[n] turn the first n bytes of the topic into a match for the pattern so far. */
+struct row {
+    const struct row *above;
+    char byte;     /* The last of the pattern so far. */
+    int spelt_out; /* How many of its bytes are neither wildcard nor slash. */
+    int fewest;
+    uint16_t slips[MAX_NAME + 1];
+};
+
+static bool alike(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+static int slips_at(const struct row *row, const char *topic, size_t n)
+{
+    const struct row *above = row->above;
+    if (row->byte == '+' || row->byte == '#') {
+        if (n == 0)
+            return above->slips[0];
+        return MIN(above->slips[n], row->slips[n - 1] + (row->byte == '+' && topic[n - 1] == '/'));
+    }
+    if (n == 0)
+        return above->slips[0] + 1;
+    int slips = MIN(above->slips[n], row->slips[n - 1]) + 1;
+    slips = MIN(slips, above->slips[n - 1] + !alike(topic[n - 1], row->byte));
+    if (n > 1 && above->above != NULL && alike(topic[n - 2], row->byte) &&
+        alike(topic[n - 1], above->byte))
+        slips = MIN(slips, above->above->slips[n - 2] + 1);
+    return slips;
+}
+
+static void fill_row(struct row *row, const struct row *above, char byte,
+                     const struct search *search)
+{
+    row->above = above;
+    row->byte = byte;
+    row->spelt_out = above->spelt_out + (strchr("+#/", byte) == NULL);
+    row->fewest = MAX_NAME;
+    for (size_t n = 0; n <= search->length; n++) {
+        row->slips[n] = (uint16_t)slips_at(row, search->topic, n);
+        row->fewest = MIN(row->fewest, row->slips[n]);
+    }
+}
+
+/* Where the patterns from `first` stop having the same byte at `depth`. */
+static size_t end_of_branch(char *const *patterns, size_t first, size_t end, size_t depth)
+{
+    size_t low = first + 1;
+    while (low < end) {
+        size_t middle = low + (end - low) / 2;
+        if (patterns[middle][depth] == patterns[first][depth])
+            low = middle + 1;
+        else
+            end = middle;
+    }
+    return low;
+}
+
+/* Search patterns[first...end), whose first `depth` bytes are the same and have led to `above`. */
+static const char *descend(const struct search *search, size_t first, size_t end, size_t depth,
+                           const struct row *above)
+{
+    const char *found = NULL;
+    for (size_t next; first < end && found == NULL; first = next) {
+        const char *pattern = search->patterns[first];
+        next = end_of_branch(search->patterns, first, end, depth);
+        if (pattern[depth] == '\0') {
+            int slips = above->slips[search->length];
+            if (slips <= search->allowed && slips * BYTES_PER_SLIP <= above->spelt_out + 1)
+                found = pattern;
+        } else if (depth < MAX_NAME) {
+            struct row row;
+            fill_row(&row, above, pattern[depth], search);
+            if (row.fewest <= search->allowed)
+                found = descend(search, first, next, depth + 1, &row);
+        }
+    }
+    return found;
+}
+
+const char *nearest_pattern(const char *topic, char *const *patterns, size_t count)
+{
+    struct search search = {topic, strnlen(topic, MAX_NAME), patterns, .allowed = 0};
+    struct row top = {0};
+    for (size_t n = 0; n <= search.length; n++)
+        top.slips[n] = (uint16_t)n;
+
+    const char *found = NULL;
+    for (; search.allowed <= MAX_SLIPS && found == NULL; search.allowed++)
+        found = descend(&search, 0, count, 0, &top);
+    return found;
+}

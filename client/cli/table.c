@@ -1,0 +1,84 @@
+/*
+ * table.c - a listing on stdout.
+ *
+ * Each cell is made twice, to measure and to print it, so that no second copy of a listing is held.
+ */
+#include "client/cli/table.h"
+
+#include "client/cli/say.h"
+#include "client/cli/spelling.h"
+#include "client/cli/text.h"
+
+#include <assert.h>
+#include <string.h>
+
+enum {
+    MAX_COLUMNS = 8,
+    MAX_PADDED_WIDTH = 60, /* A longer cell pushes its own row along, not every row. */
+};
+
+char *table_cell(const msgpack_object *value)
+{
+    if (value == NULL || value->type == MSGPACK_OBJECT_NIL ||
+        (value->type == MSGPACK_OBJECT_STR && value->via.str.size == 0))
+        return must(strdup("-"));
+    if (value->type == MSGPACK_OBJECT_BOOLEAN)
+        return must(strdup(value->via.boolean ? "yes" : "no"));
+    if (value->type == MSGPACK_OBJECT_STR)
+        return value_text(value);
+    return spelt_text(spell(value, FOR_READING));
+}
+
+/* A NULL row is the titles. */
+static char *make_cell(const msgpack_object *row, const struct column *column)
+{
+    char *cell = row ? table_cell(row_field(row, column->key)) : must(strdup(column->title));
+    if (column->max_width > 0)
+        text_cut(cell, column->max_width);
+    return cell;
+}
+
+static void measure_row(size_t *widths, const msgpack_object *row, const struct column *columns)
+{
+    for (size_t i = 0; columns[i].title != NULL; i++) {
+        assert(i < MAX_COLUMNS);
+        char *cell = make_cell(row, &columns[i]);
+        size_t width = text_width(cell);
+        if (width > widths[i] && width <= MAX_PADDED_WIDTH)
+            widths[i] = width;
+        free(cell);
+    }
+}
+
+static void print_row(const size_t *widths, const msgpack_object *row, const struct column *columns)
+{
+    int owed = 0; /* Spaces are written only before a cell, so that no line ends with any. */
+    for (size_t i = 0; columns[i].title != NULL; i++) {
+        char *cell = make_cell(row, &columns[i]);
+        size_t width = text_width(cell);
+        int padding = width < widths[i] ? (int)(widths[i] - width) : 0;
+        printf("%*s%s", owed + (columns[i].is_number ? padding : 0), "", cell);
+        owed = 2 + (columns[i].is_number ? 0 : padding);
+        free(cell);
+    }
+    putchar('\n');
+}
+
+enum exit_status table_print(const struct listing *listing, const struct column *columns)
+{
+    if (listing->count == 0)
+        return EXIT_NOTHING;
+    if (common.json) {
+        for (size_t i = 0; i < listing->count; i++)
+            spelt_print(stdout, spell(&listing->rows[i], FOR_READING));
+        return EXIT_DONE;
+    }
+    size_t widths[MAX_COLUMNS] = {0};
+    measure_row(widths, NULL, columns);
+    for (size_t i = 0; i < listing->count; i++)
+        measure_row(widths, &listing->rows[i], columns);
+    print_row(widths, NULL, columns);
+    for (size_t i = 0; i < listing->count; i++)
+        print_row(widths, &listing->rows[i], columns);
+    return EXIT_DONE;
+}

@@ -1,0 +1,88 @@
+/*
+ * text.c - other people's text on our terminal.
+ */
+#include "client/cli/text.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+
+/* The length of the character at the front of `bytes`, or 0 if that is not UTF-8. */
+static size_t decode(wchar_t *out, const char *bytes, size_t size)
+{
+    *out = (unsigned char)*bytes;
+    if (*out < 0x80)
+        return 1;
+    size_t length = mbrtowc(out, bytes, size, &(mbstate_t){0});
+    return length <= 4 && *out <= 0x10ffff ? length : 0; /* glibc reads on past Unicode's end. */
+}
+
+bool text_is_utf8(const char *bytes, size_t size)
+{
+    wchar_t character;
+    for (size_t at = 0, length; at < size; at += length) {
+        length = decode(&character, bytes + at, size - at);
+        if (length == 0)
+            return false;
+    }
+    return true;
+}
+
+void text_make_safe(char *text)
+{
+    for (const char *end = text + strlen(text); text < end;) {
+        wchar_t character;
+        size_t length = decode(&character, text, (size_t)(end - text));
+        if (length == 0 || character < 0x20 || (character >= 0x7f && character <= 0x9f))
+            *text++ = '?';
+        else
+            text += length;
+    }
+}
+
+/* Go past the characters that fit in *columns, taking their width from it. */
+static size_t advance(size_t *columns, const char *text)
+{
+    size_t size = strlen(text), at = 0;
+    while (at < size) {
+        wchar_t character;
+        size_t length = decode(&character, text + at, size - at);
+        size_t width = wcwidth(character) < 0 ? 1 : (size_t)wcwidth(character);
+        if (length == 0 || width > *columns)
+            break;
+        *columns -= width;
+        at += length;
+    }
+    return at;
+}
+
+size_t text_width(const char *text)
+{
+    const size_t plenty = (size_t)-1;
+    size_t left = plenty;
+    advance(&left, text);
+    return plenty - left;
+}
+
+void text_cut(char *text, size_t width)
+{
+    size_t columns = width;
+    if (text[advance(&columns, text)] == '\0')
+        return;
+    size_t dots = width < 3 ? width : 3;
+    columns = width - dots;
+    /* What is cut is over `dots` columns wide, so it has the bytes: no column takes less than one.
+     */
+    char *end = text + advance(&columns, text);
+    memset(end, '.', dots);
+    end[dots] = '\0';
+}
+
+char *text_amount(char out[AMOUNT_SIZE], double amount)
+{
+    const char *unit = " kMGTPE";
+    for (; amount >= 999.5 && unit[1] != '\0'; unit++)
+        amount /= 1000;
+    snprintf(out, AMOUNT_SIZE, "%.*g%.*s", amount < 1 ? 1 : 3, amount, *unit != ' ', unit);
+    return out;
+}
