@@ -1,0 +1,136 @@
+/*
+ * pub.c - crier pub, and the lines that it reads.
+ */
+#include "tests/client/cli/rig.h"
+
+#include <unistd.h>
+
+TEST(options_may_follow_and_two_dashes_end_them)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct peer *bob = listener(broker, "x");
+    assert_prints(CRIER(broker->address, "pub", "x", "-1", "--json", "-", "--", "--lines"), 0, "");
+    peer_expect(bob, "[4, 0, 'x', [-1, '-', '--lines']]");
+    crierd_stop(broker);
+}
+
+static const char *const as_people_save_it[] = {
+    "[1]\n[\"é\", 2]\n",
+    "[1]\r\n[\"é\", 2]\r\n",
+    "[1]\r[\"é\", 2]\r",
+    "\xef\xbb\xbf[1]\n\xef\xbb\xbf[\"é\", 2]\n",
+    "\n \t\r\n[1]\n\n  [\"é\", 2]  \n\n",
+    "[1]\n[\"\\u00e9\", 2]",
+};
+
+TEST_EACH(lines_read_like_a_clean_file, COUNT_OF(as_people_save_it))
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct peer *bob = listener(broker, "x");
+    assert_prints(FEED_CRIER(as_people_save_it[_i], broker->address, "pub", "x", "--lines"), 0, "");
+    peer_expect(bob, "[4, 0, 'x', [1]]");
+    peer_expect(bob, "[4, 0, 'x', ['é', 2]]");
+    peer_expect_nothing(bob);
+    crierd_stop(broker);
+}
+
+static const struct {
+    const char *line, *reason;
+} bad_lines[] = {
+    {"[2,]\n[3]\n", "not JSON"},
+    {"[2", "not JSON"},
+    {"[2] [3]\n", "not JSON"},
+    {"[NaN]\n", "not JSON: JSON has no NaN"},
+    {"[\"\xe9\"]\n", "not JSON: it is not UTF-8"},
+    {"\xff\xfe[", "this is UTF-16"},
+    {"{\"a\": 2}\n", "the args must be a JSON array"},
+    {"null\n", "the args must be a JSON array"},
+    {"[99999999999999999999]\n", "an integer does not fit"},
+    {"[{\"$bin\": \"x\"}]\n", "$bin takes"},
+};
+
+TEST_EACH(a_bad_line_is_named_and_those_before_it_are_sent, COUNT_OF(bad_lines))
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct peer *bob = listener(broker, "x");
+    struct process *pub = FEED_CRIER(textf("[1]\r\n\r\n%s", bad_lines[_i].line), broker->address,
+                                     "pub", "x", "--lines");
+    assert_fails(pub, textf("standard input, line 3: %s", bad_lines[_i].reason));
+    assert_contains(process_errors(pub), "after sending 1 message\n");
+    peer_expect(bob, "[4, 0, 'x', [1]]");
+    peer_expect_nothing(bob);
+    crierd_stop(broker);
+}
+
+TEST(a_line_with_a_nul_or_no_end_is_refused)
+{
+    struct crierd *broker = CRIERD(NULL);
+    assert_fails(shell(broker->address, "printf '[1]\\0[2]\\n' | crier pub x --lines"), "line 1");
+    assert_fails(shell(broker->address, "crier pub x --lines </dev/zero"),
+                 "line 1: it is longer than 64 MiB");
+    ck_assert_int_eq(broker_figure(broker, "dispatched"), 0);
+    crierd_stop(broker);
+}
+
+TEST(a_message_beyond_the_brokers_limit_fails)
+{
+    struct crierd *broker = CRIERD("--max-frame", "4K");
+    const char *line = textf("[\"%s\"]", repeated("a", 5000));
+    assert_fails(CRIER(broker->address, "pub", "x", line), "too long");
+    assert_fails(FEED_CRIER(line, broker->address, "pub", "x", "--lines"), "line 1: ");
+    crierd_stop(broker);
+}
+
+static struct process *start_piped(const char *server)
+{
+    return process_start(&(struct command){
+        .argv = STRINGS(PROGRAM, "-s", server, "pub", "x", "--lines"), .piped_input = true});
+}
+
+TEST(a_line_goes_out_while_the_pipe_stays_open)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct peer *bob = listener(broker, "x");
+    struct process *pub = start_piped(broker->address);
+    process_write(pub, "[1]\r");
+    peer_expect(bob, "[4, 0, 'x', [1]]");
+    process_write(pub, "\n[2]\n[");
+    peer_expect(bob, "[4, 0, 'x', [2]]");
+    close(pub->input);
+    assert_fails(pub, "line 3");
+    crierd_stop(broker);
+}
+
+TEST(more_than_the_queue_holds_arrives_through_cuts)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct relay *relay = relay_start(broker->address);
+    relay_cut_after(relay, RELAY_TO_SERVER, 1000003);
+    const char *lines = repeated(textf("[\"%s\"]\n", repeated("a", 100000)), 200);
+    struct process *pub = FEED_CRIER(lines, relay_address(relay), "pub", "x", "--lines");
+    ck_assert_int_eq(pub->status, 0);
+    ck_assert_uint_eq(relay_connections(relay), 2);
+    ck_assert_int_eq(broker_figure(broker, "dispatched"), 200);
+    relay_stop(relay);
+    crierd_stop(broker);
+}
+
+TEST(it_fails_if_the_broker_dies_with_a_message_unconfirmed)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct relay *relay = relay_start(broker->address);
+    struct process *pub = start_piped(relay_address(relay));
+    process_write(pub, "[1]\n");
+    eventually(broker_figure(broker, "dispatched") == 1);
+
+    process_signal(broker->process, SIGSTOP);
+    size_t before = relay_bytes(relay, RELAY_TO_SERVER);
+    process_write(pub, textf("[\"%s\"]\n", repeated("a", 1000)));
+    close(pub->input);
+    eventually(relay_bytes(relay, RELAY_TO_SERVER) > before + 1000);
+    crierd_kill(broker);
+    crierd_restart(broker);
+    assert_fails(pub, "may");
+    relay_stop(relay);
+    crierd_stop(broker);
+}

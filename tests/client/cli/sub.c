@@ -1,0 +1,150 @@
+/*
+ * sub.c - crier sub.
+ */
+#include "tests/client/cli/rig.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+TEST(each_message_is_a_line_at_once_and_only_once)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct process *sub = START_CRIER(broker->address, "subscribe", "a/+", "a/#", "a/b", "c");
+    await_subscriptions(broker, 4);
+    announce(broker, "a/b", "[12, 'caught']");
+    process_await_output(sub, "caught");
+    announce(broker, "other", "[]");
+    announce(broker, "c", "[]");
+    process_await_output(sub, "c []");
+
+    process_signal(sub, SIGTERM);
+    assert_prints(sub, 0, "a/b [12,\"caught\"]\nc []\n");
+    ck_assert_msg(broker_figure(broker, "subscriptions") == 0, "its session lingers");
+    crierd_stop(broker);
+}
+
+TEST(count_and_timeout_end_it_and_the_status_says_which)
+{
+    struct crierd *broker = CRIERD(NULL);
+    const char *at = broker->address;
+    store(broker, "a/1", "[1]");
+    store(broker, "a/2", "[2]");
+    assert_prints(CRIER(at, "sub", "a/+", "--timeout", "0.05"), 1, "");
+    assert_prints(CRIER(at, "sub", "a/1", "a/#", "--replay", "--timeout", "0"), 0,
+                  "a/1 [1]\na/2 [2]\n");
+    assert_prints(CRIER(at, "sub", "a/1", "a/2", "--replay", "--count", "1"), 0, "a/1 [1]\n");
+    assert_prints(CRIER(at, "sub", "a/1", "--replay", "--count=2", "--timeout=0"), 1, "a/1 [1]\n");
+    crierd_stop(broker);
+}
+
+TEST(it_ends_with_its_pipe_though_no_second_message_comes)
+{
+    struct crierd *broker = CRIERD(NULL);
+    store(broker, "x", "[1]");
+    assert_prints(shell(broker->address, "crier sub x --replay | head -n 1"), 0, "x [1]\n");
+    ck_assert_int_eq(broker_figure(broker, "subscriptions"), 0);
+    crierd_stop(broker);
+}
+
+static void flood(const struct crierd *broker, int count, size_t size)
+{
+    struct peer *ann = peer_open(broker->address, "{}");
+    struct crier_buffer frame = {0};
+    json_pack_frame(&frame, textf("[4, 0, 'x', ['%s']]", repeated("a", size)));
+    for (int i = 0; i < count; i++)
+        peer_send_bytes(ann, crier_buffer_span(&frame));
+    peer_expect_nothing(ann);
+    crier_buffer_free(&frame);
+}
+
+static bool is_full(int pipe)
+{
+    int waiting;
+    return ioctl(pipe, FIONREAD, &waiting) == 0 && waiting > fcntl(pipe, F_GETPIPE_SZ) - 8192;
+}
+
+TEST(a_signal_ends_it_while_nobody_reads_its_output)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct process *sub = process_start(&(struct command){
+        .argv = STRINGS(PROGRAM, "-s", broker->address, "sub", "x"), .piped_output = true});
+    await_subscriptions(broker, 1);
+    flood(broker, 2000, 100);
+    eventually(is_full(sub->output));
+    int status = process_end(sub, SIGTERM);
+    ck_assert(status == 0 || status == 128 + SIGTERM);
+    crierd_stop(broker);
+}
+
+static long sum_of_gaps(const char *errors)
+{
+    long sum = 0;
+    for (; (errors = strstr(errors, "gap: ")) != NULL; errors++)
+        sum += strtol(errors + strlen("gap: "), NULL, 10);
+    return sum;
+}
+
+/* Were it to hold the sender, the flood would not end within this broker's hold. */
+TEST(when_behind_it_slows_nobody_and_counts_what_it_missed)
+{
+    struct crierd *broker =
+        CRIERD("--max-frame", "16K", "--max-backlog", "64K", "--max-hold=60000");
+    struct process *sub = START_CRIER(broker->address, "sub", "x");
+    await_subscriptions(broker, 1);
+    process_signal(sub, SIGSTOP);
+    flood(broker, 1000, 10000);
+    int64_t dropped = broker_figure(broker, "dropped");
+    ck_assert_int_gt(dropped, 0);
+
+    process_signal(sub, SIGCONT);
+    eventually(sum_of_gaps(process_errors(sub)) == dropped);
+    eventually((int64_t)count_lines(process_output(sub)) == 1000 - dropped);
+    ck_assert_int_eq(process_end(sub, SIGTERM), 0);
+    crierd_stop(broker);
+}
+
+TEST(lossless_holds_the_sender_instead)
+{
+    struct crierd *broker =
+        CRIERD("--max-frame", "16K", "--max-backlog", "64K", "--max-hold=60000");
+    struct process *sub = START_CRIER(broker->address, "sub", "x", "--lossless", "--count=1000");
+    await_subscriptions(broker, 1);
+    flood(broker, 1000, 10000);
+    ck_assert_int_eq(process_wait(sub), 0);
+    ck_assert_uint_eq(count_lines(process_output(sub)), 1000);
+    crierd_stop(broker);
+}
+
+TEST(a_cut_link_loses_nothing)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct relay *relay = relay_start(broker->address);
+    struct process *sub = START_CRIER(relay_address(relay), "sub", "x", "--count=1", "--lossless");
+    await_subscriptions(broker, 1);
+    relay_refuse(relay, true);
+    relay_cut(relay);
+    announce(broker, "x", "[1]");
+    relay_refuse(relay, false);
+    ck_assert_int_eq(process_wait(sub), 0);
+    ck_assert_str_eq(process_output(sub), "x [1]\n");
+    relay_stop(relay);
+    crierd_stop(broker);
+}
+
+TEST_EACH(it_outlives_the_broker_and_tells_of_the_gap, 2)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct process *sub =
+        START_CRIER(broker->address, "sub", "x", "--count=1", _i ? "--lossless" : "--latest");
+    await_subscriptions(broker, 1);
+    crierd_restart(broker);
+    await_subscriptions(broker, 1);
+    announce(broker, "x", "[1]");
+    ck_assert_int_eq(process_wait(sub), _i ? 2 : 0);
+    ck_assert_str_eq(process_output(sub), "x [1]\n");
+    assert_contains(process_errors(sub), "trying again");
+    assert_contains(process_errors(sub), "gap: messages may be missing here");
+    crierd_stop(broker);
+}

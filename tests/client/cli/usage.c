@@ -1,0 +1,129 @@
+/*
+ * usage.c - help, mistakes on the command line, and finding the broker.
+ */
+#include "tests/client/cli/rig.h"
+
+static const char *const *const every_command[] = {
+    STRINGS("sub", "x"),          STRINGS("pub", "x"),           STRINGS("cache", "x"),
+    STRINGS("pull", "x"),         STRINGS("clear", "x"),         STRINGS("topics", "x"),
+    STRINGS("clients", "--json"), STRINGS("subscriptions", "x"), STRINGS("stats", "--json"),
+    STRINGS("replay", "-"),       STRINGS("bench", "--json"),
+};
+
+TEST(version_is_the_packages)
+{
+    assert_prints(RUN(PROGRAM, "--version"), 0, "crier " PACKAGE_VERSION "\n");
+}
+
+TEST(no_command_shows_the_help_and_fails)
+{
+    struct process *help = RUN(PROGRAM, "--help");
+    ck_assert_int_eq(help->status, 0);
+    assert_contains(process_output(help), "Examples:");
+    assert_prints(RUN(PROGRAM, "help"), 0, process_output(help));
+    assert_prints(RUN(PROGRAM), 2, process_output(help));
+}
+
+/* The first word of each line from `heading` to the next blank line. */
+static char *next_listed(char **at)
+{
+    char *line = strsep(at, "\n");
+    if (*line == '\0')
+        return NULL;
+    line += strspn(line, " ");
+    line += line[0] == '-' && line[2] == ',' ? strlen("-s, ") : 0;
+    return strsep(&line, " ");
+}
+
+static char *list_under(const char *heading, struct process *help)
+{
+    ck_assert_int_eq(help->status, 0);
+    assert_contains(process_output(help), heading);
+    return textf("%s", strstr(process_output(help), heading) + strlen(heading));
+}
+
+TEST(every_command_has_examples_and_all_is_in_the_manual)
+{
+    const char *manual = read_file(source_path("man/crier.1"), NULL);
+    char *commands = list_under("Commands:\n", RUN(PROGRAM, "--help"));
+    size_t count = 0;
+    for (const char *command; (command = next_listed(&commands)) != NULL; count++) {
+        struct process *help = RUN(PROGRAM, command, "--help");
+        assert_contains(list_under("Examples:\n", help), textf("crier %s", command));
+        assert_contains(manual, textf("\n.It Cm %s", command));
+        char *options = list_under("Options:\n", help);
+        for (const char *option; (option = next_listed(&options)) != NULL;)
+            assert_contains(manual, textf("Fl %s", option + 1));
+    }
+    ck_assert_uint_ge(count, 12);
+}
+
+static const struct {
+    const char *const *words;
+    const char *reason;
+} mistakes[] = {
+    {STRINGS("publish", "x"), "there is no command 'publish'"},
+    {STRINGS("sub", "--json"), "sub takes PATTERN..."},
+    {STRINGS("pull", "x", "y"), "pull takes TOPIC"},
+    {STRINGS("stats", "x"), "stats takes only options"},
+    {STRINGS("pull", "x", "--ttl=1"), "there is no option --ttl=1 here"},
+    {STRINGS("sub", "x", "--count"), "--count needs a value"},
+    {STRINGS("sub", "x", "--count=1.5"), "--count takes a whole number from 1"},
+    {STRINGS("sub", "x", "--timeout=5s"), "not '5s'"},
+    {STRINGS("cache", "x", "--ttl=-1"), "--ttl takes a number from 0"},
+    {STRINGS("cache", "x", "--ttl=nan"), "not 'nan'"},
+    {STRINGS("pub", "a/+"), "'a/+' is not a topic: + and # are wildcards"},
+    {STRINGS("sub", "a/#/b"), "'a/#/b' is not a pattern: # must be the last level"},
+    {STRINGS("pub", "a\033[2J\xc2\x9b"), "'a?[2J?\?' is not a topic"},
+    {STRINGS("pub", "x", "--lines", "1"), "with --lines the args come from standard input"},
+    {STRINGS("replay", "/nonexistent"), "cannot read /nonexistent: No such file"},
+    {STRINGS("stats", "--server=a:b:c"), "a:b:c"},
+};
+
+TEST_EACH(a_mistake_is_named_before_any_broker_is_needed, COUNT_OF(mistakes))
+{
+    const char *argv[8] = {PROGRAM, "-s", nowhere()};
+    for (size_t i = 0; mistakes[_i].words[i] != NULL; i++)
+        argv[3 + i] = mistakes[_i].words[i];
+    struct process *crier = process_run(&(struct command){.argv = argv});
+    assert_fails(crier, mistakes[_i].reason);
+    ck_assert_uint_eq(count_lines(process_errors(crier)), 1);
+}
+
+TEST_EACH(with_no_broker_it_says_so_and_how_to_start_one, COUNT_OF(every_command))
+{
+    const char *address = nowhere();
+    struct process *crier = CRIER(address, every_command[_i][0], every_command[_i][1]);
+    assert_fails(crier, address);
+    assert_contains(process_errors(crier), "crierd");
+    ck_assert_str_eq(process_output(crier), "");
+}
+
+TEST(the_option_beats_the_environment_before_or_after_the_command)
+{
+    struct crierd *broker = CRIERD(NULL);
+    assert_prints(shell(broker->address, "crier dispatch x"), 0, "");
+    assert_prints(shell(nowhere(), textf("crier pub x --server %s", broker->address)), 0, "");
+    assert_prints(shell(nowhere(), textf("crier -s%s pub x", broker->address)), 0, "");
+    ck_assert_int_eq(broker_figure(broker, "dispatched"), 3);
+    crierd_stop(broker);
+}
+
+TEST(a_dead_server_in_the_list_is_passed_over)
+{
+    struct crierd *broker = CRIERD(NULL);
+    assert_prints(CRIER(textf("%s,%s,%s", nowhere(), broker->address, nowhere()), "pub", "x"), 0,
+                  "");
+    crierd_stop(broker);
+}
+
+TEST(output_that_cannot_be_written_is_an_error)
+{
+    struct crierd *broker = CRIERD(NULL);
+    store(broker, "x", "[1]");
+    assert_fails(shell(broker->address, "crier stats >/dev/full"), "No space left");
+    struct process *sub = shell(broker->address, "crier sub x --replay >/dev/full");
+    assert_fails(sub, "cannot write the output: No space left");
+    ck_assert_uint_eq(count_lines(process_errors(sub)), 1);
+    crierd_stop(broker);
+}
