@@ -21,6 +21,7 @@
 /* The header, as in "Database File Format" of SQLite's manual. */
 enum {
     HEADER_SIZE = 100,
+    SMALLEST_PAGE = 512,
     PAGE_SIZE_AT = 16,
     PAGE_COUNT_AT = 28,
     APPLICATION_ID_AT = 68
@@ -95,8 +96,9 @@ static const char *header_problem(const char *path, int fd)
         return "it is another program's database";
 
     /* After a crash the log may hold the missing pages; then the checks of the content decide. */
-    uint64_t size = big_endian(header + PAGE_SIZE_AT, 2) * big_endian(header + PAGE_COUNT_AT, 4);
-    return (uint64_t)status.st_size < size && !has_log(path) ? "it is cut short" : NULL;
+    uint64_t size = (uint64_t)status.st_size, page_size = big_endian(header + PAGE_SIZE_AT, 2);
+    bool lacks_pages = size < page_size * big_endian(header + PAGE_COUNT_AT, 4) && !has_log(path);
+    return lacks_pages || size % SMALLEST_PAGE != 0 ? "it is cut short" : NULL;
 }
 
 static bool find_or_create(const char *path, struct logger *logger)

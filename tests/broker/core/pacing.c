@@ -1,6 +1,7 @@
 /*
  * pacing.c - holds, `latest`, gathering and the other deadlines, to the millisecond.
  */
+#include "broker/core/outbox.h"
 #include "tests/broker/core/rig.h"
 
 static struct broker *small_broker(void)
@@ -69,6 +70,20 @@ TEST(bursts_from_many_senders_add_one_message_each_to_a_backlog_that_holds_them)
     ck_assert_uint_eq(broker->total.dropped, 0);
     ck_assert_uint_lt(broker->total.delivered, 40 + 50);
     crier_buffer_free(&burst);
+    rig_free(broker);
+}
+
+TEST(no_message_overtakes_a_gap_that_is_still_to_be_sent)
+{
+    struct broker *broker = small_broker();
+    struct wire *sender = rig_client(broker, "{}"), *slow = stalled_subscriber(broker, "{}");
+    wire_send(sender, "[4, 0, 't', [1]]");
+    outbox_drop(broker, slow->link.session, 2);
+    wire_send(sender, "[4, 0, 't', [4]]");
+    slow->window = 1 << 20;
+    wire_expect(slow, "[4, 0, 't', [1]]");
+    wire_expect(slow, "[66, 0, 2]");
+    wire_expect(slow, "[4, 0, 't', [4]]");
     rig_free(broker);
 }
 
