@@ -39,6 +39,23 @@ bool was_interrupted(void)
     return interrupted;
 }
 
+static bool check_name(const char *name, const char *kind, const char *problem)
+{
+    if (problem != NULL)
+        say("'%.600s' is not a %s: %s", name, kind, problem);
+    return problem == NULL;
+}
+
+bool check_topic(const char *topic)
+{
+    return check_name(topic, "topic", crier_topic_problem(topic));
+}
+
+bool check_pattern(const char *pattern)
+{
+    return check_name(pattern, "pattern", crier_pattern_problem(pattern));
+}
+
 static void fail(struct bus *bus, const crier_status *status)
 {
     say("%s", status->text);
@@ -47,9 +64,8 @@ static void fail(struct bus *bus, const crier_status *status)
         return;
     if (status->error == CRIER_ECONNECT) {
         bool is_default = strcmp(common.server, CRIER_DEFAULT_SERVER) == 0;
-        say("no broker answers at %s. Start one with: crierd%s", common.server,
+        say("is a broker running? Start one with `crierd%s`, or name another with --server",
             is_default ? "" : " --listen ADDR");
-        say("or name another with --server or CRIER_SERVER");
     } else if (status->error == CRIER_EDENIED) {
         say(common.token ? "the token came from CRIER_TOKEN" : "give your token in CRIER_TOKEN");
     }
@@ -117,12 +133,14 @@ bool bus_open(struct bus *bus)
         .observer = !bus->holds,
         .linger = bus->patience > 0 ? 0 : -1,
     };
-    int result = crier_open(&bus->client, common.server, &options);
+    bus->failed =
+        !check_name(common.server, "broker's address", crier_servers_problem(common.server));
+    int result = bus->failed ? 0 : crier_open(&bus->client, common.server, &options);
     if (result == CRIER_ETLS && common.ca_file != NULL) {
         say("cannot read any certificate from %s", common.ca_file);
         bus->failed = true;
     }
-    bus_check(bus, result, "use the address", common.server);
+    bus_check(bus, result, "connect to", common.server);
     while (!bus->failed && !bus->was_connected)
         bus->failed |= !bus_step(bus, INFINITY, NULL);
     return !bus->failed;
@@ -183,21 +201,4 @@ bool bus_check(struct bus *bus, int64_t result, const char *verb, const char *ob
         bus->failed = true;
     }
     return !bus->failed;
-}
-
-static bool check_name(const char *name, const char *kind, const char *problem)
-{
-    if (problem != NULL)
-        say("'%.600s' is not a %s: %s", name, kind, problem);
-    return problem == NULL;
-}
-
-bool check_topic(const char *topic)
-{
-    return check_name(topic, "topic", crier_topic_problem(topic));
-}
-
-bool check_pattern(const char *pattern)
-{
-    return check_name(pattern, "pattern", crier_pattern_problem(pattern));
 }

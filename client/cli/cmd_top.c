@@ -35,7 +35,7 @@ static void begin_sample(struct top *top)
     top->asked_at = now();
 }
 
-/* Returns whether a new sample has come in. */
+/* Returns whether a new sample has come in. One that was lost with the broker is just missed. */
 static bool end_sample(struct top *top)
 {
     struct sample *next = &top->next;
@@ -43,8 +43,6 @@ static bool end_sample(struct top *top)
         return false;
     top->is_sampling = false;
     bool is_whole = next->broker.count > 0 && next->topics.result >= 0 && next->clients.result >= 0;
-    if (next->broker.result != CRIER_EINDOUBT)
-        bus_check(&top->bus, next->broker.result, "inspect the", "broker");
     if (is_whole) {
         next->taken_at = now();
         trends_update(&top->trends, next, !top->has_missed);

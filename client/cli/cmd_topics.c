@@ -115,7 +115,7 @@ const struct command cmd_topics = {
                 "crier topics --unheard   # why does my score not arrive?\n",
     .flags =
         (const struct flag[]){
-            {"unheard", NULL, "only those with no subscriber, and the nearest subscribed name",
+            {"unheard", NULL, "only those nobody listens to, with the nearest name",
              .on = &only_unheard},
             {0},
         },

@@ -16,9 +16,9 @@ static void print_flags(const struct flag *flags)
         char usage[32];
         snprintf(usage, sizeof(usage), "--%s %s", flag->name, flag->value ? flag->value : "");
         if (flag->letter != 0)
-            printf("  -%c, %-13s %s\n", flag->letter, usage, flag->help);
+            printf("  -%c, %-14s %s\n", flag->letter, usage, flag->help);
         else
-            printf("  %-17s %s\n", usage, flag->help);
+            printf("  %-18s %s\n", usage, flag->help);
     }
 }
 
@@ -35,7 +35,7 @@ void help_overview(void)
            "Send, watch and inspect the messages of a crier broker.\n"
            "\nCommands:\n");
     for (const struct command *const *each = commands; *each != NULL; each++)
-        printf("  %-17s %s\n", (*each)->name, (*each)->summary);
+        printf("  %-18s %s\n", (*each)->name, (*each)->summary);
     printf("\nOptions:\n");
     print_flags(common_flags);
     print_examples("crier sub 'patrol/#'                  # watch every game\n"

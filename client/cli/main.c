@@ -26,7 +26,7 @@ const struct command *const commands[] = {
 struct common common;
 
 const struct flag common_flags[] = {
-    {"server", "ADDR", "HOST:PORT, unix:PATH or tls://HOST:PORT; several with commas",
+    {"server", "ADDR", "the broker: HOST:PORT, unix:PATH or tls://HOST:PORT",
      .text = &common.server, .letter = 's'},
     {"ca", "FILE", "for tls://, trust these authorities, not the system's",
      .text = &common.ca_file},

@@ -15,7 +15,7 @@
 
 enum {
     MAX_NAME = 512,
-    MAX_SLIPS = 3,
+    MAX_SLIPS = 2,      /* With three, "escape" is a misspelt "score". */
     BYTES_PER_SLIP = 3, /* Or every short name would be near every other. */
 };
 

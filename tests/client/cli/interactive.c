@@ -42,11 +42,12 @@ TEST(bash_completes_live_topics_and_runs_none_of_them)
     complete("crier pull room:7", "crier pull room:7/big\\\\ hall");
     complete("crier pull room:7/big\\ h", "crier pull room:7/big\\\\ hall");
     complete("crier pub 'roo", "crier pub 'room:7/big hall'");
+    complete("crier sub \"room:7/big h", "crier sub \"room:7/big hall\"");
     complete("crier pull x", "crier pull x.*pwned.*");
     terminal_type("; echo files: *\n");
     await_screen("\nx\\$\\(touch pwned\\)\" \\[\\]\nfiles: \\*\n");
     terminal_close();
-    crierd_stop(broker);
+    finish(broker);
 }
 
 TEST(long_runs_show_progress_and_ctrl_c_ends_a_recording_well)
@@ -70,5 +71,5 @@ TEST(long_runs_show_progress_and_ctrl_c_ends_a_recording_well)
     terminal_press("C-c");
     await_screen("\nload +1 sender to 1 receiver.*\nlatency +median");
     terminal_close();
-    crierd_stop(broker);
+    finish(broker);
 }

@@ -16,7 +16,7 @@ static void quit_top(struct crierd *broker)
     await_screen("status 0\nready>");
     assert_lacks(terminal_screen(), "q quit");
     terminal_close();
-    crierd_stop(broker);
+    finish(broker);
 }
 
 TEST(top_shows_rates_sparklines_and_clients)

@@ -77,7 +77,7 @@ static const struct {
     {STRINGS("pub", "a\033[2J\xc2\x9b"), "'a?[2J?\?' is not a topic"},
     {STRINGS("pub", "x", "--lines", "1"), "with --lines the args come from standard input"},
     {STRINGS("replay", "/nonexistent"), "cannot read /nonexistent: No such file"},
-    {STRINGS("stats", "--server=a:b:c"), "a:b:c"},
+    {STRINGS("stats", "--server=a:b:c"), "'a:b:c' is not a broker's address: "},
 };
 
 TEST_EACH(a_mistake_is_named_before_any_broker_is_needed, COUNT_OF(mistakes))
@@ -106,7 +106,7 @@ TEST(the_option_beats_the_environment_before_or_after_the_command)
     assert_prints(shell(nowhere(), textf("crier pub x --server %s", broker->address)), 0, "");
     assert_prints(shell(nowhere(), textf("crier -s%s pub x", broker->address)), 0, "");
     ck_assert_int_eq(broker_figure(broker, "dispatched"), 3);
-    crierd_stop(broker);
+    finish(broker);
 }
 
 TEST(a_dead_server_in_the_list_is_passed_over)
@@ -114,7 +114,7 @@ TEST(a_dead_server_in_the_list_is_passed_over)
     struct crierd *broker = CRIERD(NULL);
     assert_prints(CRIER(textf("%s,%s,%s", nowhere(), broker->address, nowhere()), "pub", "x"), 0,
                   "");
-    crierd_stop(broker);
+    finish(broker);
 }
 
 TEST(output_that_cannot_be_written_is_an_error)
@@ -125,5 +125,5 @@ TEST(output_that_cannot_be_written_is_an_error)
     struct process *sub = shell(broker->address, "crier sub x --replay >/dev/full");
     assert_fails(sub, "cannot write the output: No space left");
     ck_assert_uint_eq(count_lines(process_errors(sub)), 1);
-    crierd_stop(broker);
+    finish(broker);
 }
