@@ -114,6 +114,7 @@ enum crier_scan crier_scan(struct span bytes, uint64_t count, unsigned depth)
 
 static struct crier_token signed_token(const struct head *head)
 {
+    assert(head->width > 0);
     unsigned unused_bits = 64 - 8 * head->width;
     int64_t value = (int64_t)(head->number << unused_bits) >> unused_bits;
     if (value >= 0)

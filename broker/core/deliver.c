@@ -10,6 +10,8 @@
 #include "broker/core/outbox.h"
 #include "proto/pack.h"
 
+#include <assert.h>
+
 /* From this size up, one copy and a reference each costs less than a copy each. */
 enum {
     MIN_SHARED = 1024
@@ -49,6 +51,7 @@ size_t deliver(struct broker *broker, const struct run *run)
     for (size_t i = 0; i < receivers.count; i++) {
         const struct receiver *receiver = &receivers.list[i];
         struct session *session = receiver->session;
+        assert(session != NULL);
         if (session == run->sender && !run->echo)
             continue;
         count++;

@@ -122,13 +122,17 @@ void link_end(struct broker *broker, struct link *link, const char *reason)
     }
 }
 
+/* Messages stop at the limit, so only replies that it leaves unread take a backlog past it. */
+static bool is_clogged(const struct broker *broker, const struct session *session)
+{
+    return outbox_backlog(session) > broker->limits.max_backlog;
+}
+
 bool link_check_pause(struct broker *broker, struct link *link)
 {
-    /* Messages stop at the limit, so only replies that it leaves unread take a backlog past it. */
     const struct session *session = link->session;
     bool paused = link->held_by != NULL || session->waiting || session->doomed ||
-                  session->state == SESSION_ENDED ||
-                  outbox_backlog(session) > broker->limits.max_backlog;
+                  session->state == SESSION_ENDED || is_clogged(broker, session);
     if (paused != link->paused) {
         link->paused = paused;
         link_restart_clock(broker, link);
@@ -151,7 +155,10 @@ void link_serve(struct broker *broker, struct link *link)
     unwake(broker, link);
     output_write(broker, link);
 
-    if (link->session->state == SESSION_ENDED) {
+    bool ended = link->session->state == SESSION_ENDED;
+    if (link->broken && (ended || is_clogged(broker, link->session))) {
+        link_drop(broker, link, "it cannot be written to"); /* No read would ever find that out. */
+    } else if (ended) {
         if (!link->blocked)
             session_collect(broker, close_link(broker, link, true));
     } else if (!link_check_pause(broker, link) && link->unread) {

@@ -25,17 +25,17 @@ struct link {
     bool paused : 1;   /* Not being read. */
     bool unread : 1;   /* `input` may hold whole frames. */
     bool blocked : 1;  /* Its socket takes no more. */
+    bool broken : 1;   /* A write failed. It is read on, since its last requests still count. */
     bool replied : 1;  /* A reply is queued, which an ACK may ride with. */
 };
 
 /* What the core asks of its host. */
 struct transport {
     /*
-     * Returns how much of `size` was taken. After taking less than all, the host calls
-     * link_writable() when there is room. On an error it takes nothing, and lets the next read find
-     * the end.
+     * Returns how much of `size` was taken, or -1 if nothing ever will be. After taking less than
+     * all, the host calls link_writable() when there is room.
      */
-    size_t (*write)(struct link *link, const struct iovec *vectors, size_t count, size_t size);
+    ssize_t (*write)(struct link *link, const struct iovec *vectors, size_t count, size_t size);
 
     /* link_input_room() will give room again. */
     void (*resume_reading)(struct link *link);

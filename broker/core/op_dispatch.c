@@ -33,7 +33,7 @@ static void extend(struct run *run, const struct request *request)
 {
     struct broker *broker = request->ticket.broker;
     size_t max_frame = broker->limits.max_frame;
-    struct span body = {0};
+    struct span body = run->frames;
     crier_frame_split(&body, run->frames, max_frame);
     struct span head = span_between(body.data, span_end(run->name));
 

@@ -39,7 +39,9 @@ static void write_once(struct broker *broker, struct link *link)
     for (size_t i = 0; i < count; i++)
         offered += vectors[i].iov_len;
 
-    size_t written = broker->transport->write(link, vectors, count, offered);
+    ssize_t result = broker->transport->write(link, vectors, count, offered);
+    size_t written = result > 0 ? (size_t)result : 0;
+    link->broken = result < 0;
     link->blocked = written < offered;
     broker->total.bytes_sent += written;
     if (written > 0 && session->state == SESSION_ENDED)

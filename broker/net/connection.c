@@ -142,16 +142,18 @@ static size_t write_plain(int fd, const struct iovec *vectors, size_t count, boo
     return size > 0 ? (size_t)size : 0;
 }
 
-static size_t write_link(struct link *link, const struct iovec *vectors, size_t count, size_t size)
+static ssize_t write_link(struct link *link, const struct iovec *vectors, size_t count, size_t size)
 {
     struct connection *connection = connection_of(link);
     bool failed;
     size_t written = connection->tls != NULL
                          ? tls_write(connection->tls, vectors, count, &failed)
                          : write_plain(fd_of(connection), vectors, count, &failed);
-    if (written < size && !failed)
+    if (failed && written == 0)
+        return -1;
+    if (written < size)
         set_interest(connection, EV_WRITE, true);
-    return written;
+    return (ssize_t)written;
 }
 
 static void resume_reading(struct link *link)

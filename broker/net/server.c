@@ -129,6 +129,8 @@ void server_adopt(struct server *server, int fd, const struct sockaddr *peer, SS
 {
     struct peer_address address = address_of(peer);
     if (address.port != 0) {
+        /* Or a client with no idle_ms whose host vanishes would stay for ever. */
+        setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MAX_UNSENT_IN_KERNEL}, sizeof(int));
     }

@@ -83,6 +83,7 @@ static uint64_t big_endian(const uint8_t *bytes, size_t width)
 
 static const char *header_problem(const char *path, int fd)
 {
+    static const char magic[] = "SQLite format 3";
     uint8_t header[HEADER_SIZE];
     struct stat status;
     if (fstat(fd, &status) != 0)
@@ -90,7 +91,7 @@ static const char *header_problem(const char *path, int fd)
     if (status.st_size == 0)
         return "it is empty";
     if (read(fd, header, sizeof(header)) != sizeof(header) ||
-        strncmp((char *)header, "SQLite format 3", 16) != 0)
+        memcmp(header, magic, sizeof(magic)) != 0)
         return "it is damaged, or is not a SQLite database";
     if (memcmp(header + APPLICATION_ID_AT, "crie", 4) != 0)
         return "it is another program's database";

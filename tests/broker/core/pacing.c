@@ -136,6 +136,33 @@ TEST(a_closing_client_that_takes_nothing_is_let_go_after_2_seconds)
     rig_free(broker);
 }
 
+TEST(a_client_that_dies_while_it_is_not_read_for_its_unread_replies_is_closed)
+{
+    struct broker *broker = small_broker();
+    struct wire *client = stalled_subscriber(broker, "{}");
+    wire_send(client, "[5, 0, 'large', ['%s']]", repeated("x", 2000));
+    for (int sent = 0; wire_send(client, "[6, 1, 'large', {'keep': true}]"); sent++)
+        require(sent < 10, "replies pile up with no bound");
+    client->reset = true;
+    link_writable(broker, &client->link);
+    broker_settle(broker);
+    ck_assert_ptr_null(client->broker);
+    rig_free(broker);
+}
+
+TEST(the_requests_of_a_client_that_cannot_be_written_to_are_still_carried_out)
+{
+    struct broker *broker = small_broker();
+    struct wire *sender = rig_client(broker, "{}"), *listener = rig_client(broker, "{}");
+    wire_send(listener, "[2, 0, 't']");
+    sender->reset = true;
+    for (int i = 1; i <= 2; i++) {
+        wire_send(sender, "[4, 1, 't', [%d]]", i);
+        wire_expect(listener, "[4, 0, 't', [%d]]", i);
+    }
+    rig_free(broker);
+}
+
 TEST(a_mass_expiry_is_spread_over_passes)
 {
     struct broker *broker = small_broker();

@@ -29,9 +29,11 @@ static struct wire *wire_of(struct link *link)
     return CONTAINER_OF(link, struct wire, link);
 }
 
-static size_t write_wire(struct link *link, const struct iovec *vectors, size_t count, size_t size)
+static ssize_t write_wire(struct link *link, const struct iovec *vectors, size_t count, size_t size)
 {
     struct wire *wire = wire_of(link);
+    if (wire->reset)
+        return -1;
     size_t room = wire->window > wire->output.size ? wire->window - wire->output.size : 0;
     size_t taken = size < room ? size : room, left = taken;
     allocation_pause(true);
@@ -42,7 +44,7 @@ static size_t write_wire(struct link *link, const struct iovec *vectors, size_t 
         left -= part.size;
     }
     allocation_pause(false);
-    return taken;
+    return (ssize_t)taken;
 }
 
 static void resume_reading(struct link *link)
@@ -165,7 +167,7 @@ bool wire_send(struct wire *wire, const char *format, ...)
 json_object *wire_receive(struct wire *wire)
 {
     struct crier_frame frame;
-    struct span body;
+    struct span body = {0};
     do {
         json_object_put(last_frame);
         last_frame = NULL;

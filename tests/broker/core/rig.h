@@ -13,6 +13,7 @@ struct wire {
     struct broker *broker; /* NULL once the core has closed it. */
     struct crier_buffer output;
     size_t window; /* The most that `output` holds. */
+    bool reset;    /* Writes fail. */
 };
 
 /* A disk that finishes a batch when the test says so. */
