@@ -182,7 +182,7 @@ static bool open_back_end(struct service *service)
         service->store = store_open(broker, loop, settings->data_dir.chars);
         return service->store != NULL;
     }
-#ifdef HAVE_HIREDIS_PENDING
+#ifdef HAVE_HIREDIS
     if (text_is_set(&settings->backplane)) {
         service->backplane = backplane_open(broker, loop, settings->backplane.chars,
                                             settings->backplane_prefix.chars);
@@ -225,7 +225,7 @@ static void finish(struct service *service)
 {
     stop_accepting(service);
     store_close(service->store);
-#ifdef HAVE_HIREDIS_PENDING
+#ifdef HAVE_HIREDIS
     backplane_close(service->backplane);
 #endif
     metrics_free(service->metrics);

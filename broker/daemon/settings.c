@@ -140,7 +140,7 @@ static bool check_backplane(const struct settings *settings, struct problem *pro
     if (text_is_set(&settings->data_dir))
         return problem_set(problem, "backplane and data-dir cannot be used together: with a back "
                                     "plane the cache is in Redis, so make it durable there");
-#ifdef HAVE_HIREDIS_PENDING
+#ifdef HAVE_HIREDIS
     const char *wrong =
         backplane_check(settings->backplane.chars, settings->backplane_prefix.chars);
 #else

@@ -1,0 +1,191 @@
+/*
+ * redis.c - one connection to Redis.
+ */
+#include "broker/backplane/redis.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <event2/buffer.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+enum {
+    /* hiredis moves all that it has not parsed after each KiB that it has, so it is fed little. */
+    READ_PIECE = 16 << 10,
+    READS_A_PASS = 16,
+};
+
+static void fail(struct redis *redis, const char *problem)
+{
+    if (redis->problem == NULL)
+        redis->problem = problem;
+    event_active(redis->wake, 0, 0);
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct redis *redis = context;
+    if (redis->next != NULL)
+        event_del(redis->readable);
+    redis->reads_left = READS_A_PASS;
+    event_active(redis->wake, 0, 0);
+}
+
+static void on_writable(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct redis *redis = context;
+    redis->silent_ticks = 0;
+    redis_flush(redis);
+}
+
+void redis_open(struct redis *redis, const struct evutil_addrinfo *address, struct event *wake)
+{
+    *redis = (struct redis){.wake = wake};
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0) {
+        fail(redis, strerror(errno));
+        return;
+    }
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
+
+    redis->readable = event_new(event_get_base(wake), fd, EV_READ | EV_PERSIST, on_readable, redis);
+    redis->writable = event_new(event_get_base(wake), fd, EV_WRITE, on_writable, redis);
+    redis->output = evbuffer_new();
+    redis->reader = redisReaderCreate();
+    if (redis->readable == NULL)
+        close(fd);
+    if (redis->readable == NULL || redis->writable == NULL || redis->output == NULL ||
+        redis->reader == NULL)
+        fail(redis, strerror(ENOMEM));
+    else if ((connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS) ||
+             event_add(redis->readable, NULL) < 0)
+        fail(redis, strerror(errno));
+}
+
+void redis_close(struct redis *redis)
+{
+    if (redis->writable != NULL)
+        event_free(redis->writable);
+    if (redis->readable != NULL) {
+        int fd = event_get_fd(redis->readable);
+        event_free(redis->readable);
+        close(fd);
+    }
+    if (redis->output != NULL)
+        evbuffer_free(redis->output);
+    if (redis->reader != NULL)
+        redisReaderFree(redis->reader);
+    freeReplyObject(redis->next);
+    *redis = (struct redis){0};
+}
+
+static bool is_usable(const struct redis *redis)
+{
+    return redis->readable != NULL && redis->problem == NULL;
+}
+
+char *redis_format(size_t *size, const struct span *words, size_t count)
+{
+    assert(count <= MAX_COMMAND_WORDS);
+    const char *texts[MAX_COMMAND_WORDS];
+    size_t sizes[MAX_COMMAND_WORDS];
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = words[i].size > 0 ? (const char *)words[i].data : "";
+        sizes[i] = words[i].size;
+    }
+    char *command;
+    long long length = redisFormatCommandArgv(&command, (int)count, texts, sizes);
+    *size = length > 0 ? (size_t)length : 0;
+    return length > 0 ? command : NULL;
+}
+
+void redis_send_formatted(struct redis *redis, const char *command, size_t size)
+{
+    if (!is_usable(redis))
+        return;
+    if (command == NULL || evbuffer_add(redis->output, command, size) < 0)
+        fail(redis, strerror(ENOMEM));
+}
+
+void redis_send(struct redis *redis, const struct span *words, size_t count)
+{
+    size_t size;
+    char *command = redis_format(&size, words, count);
+    redis_send_formatted(redis, command, size);
+    redisFreeCommand(command);
+}
+
+void redis_flush(struct redis *redis)
+{
+    if (!is_usable(redis) || evbuffer_get_length(redis->output) == 0 ||
+        event_pending(redis->writable, EV_WRITE, NULL))
+        return;
+    if ((evbuffer_write(redis->output, event_get_fd(redis->writable)) < 0 && errno != EAGAIN) ||
+        (evbuffer_get_length(redis->output) > 0 && event_add(redis->writable, NULL) < 0))
+        fail(redis, strerror(errno));
+}
+
+static void read_piece(struct redis *redis)
+{
+    char piece[READ_PIECE];
+    ssize_t size = read(event_get_fd(redis->readable), piece, sizeof(piece));
+    redis->reads_left = size == sizeof(piece) ? redis->reads_left - 1 : 0;
+    if (size > 0) {
+        redis->silent_ticks = 0;
+        redisReaderFeed(redis->reader, piece, (size_t)size); /* A failure stays with the reader. */
+    } else if (size == 0) {
+        fail(redis, "Redis closed the connection");
+    } else if (errno != EAGAIN) {
+        fail(redis, strerror(errno));
+    }
+}
+
+const redisReply *redis_peek(struct redis *redis)
+{
+    while (redis->next == NULL && is_usable(redis)) {
+        void *reply = NULL;
+        if (redisReaderGetReply(redis->reader, &reply) != REDIS_OK)
+            fail(redis, redis->reader->err == REDIS_ERR_OOM ? strerror(ENOMEM)
+                                                            : "what answers there is not Redis");
+        else if (reply != NULL)
+            redis->next = reply;
+        else if (redis->reads_left > 0)
+            read_piece(redis);
+        else
+            break;
+    }
+    return redis->next;
+}
+
+void redis_pop(struct redis *redis)
+{
+    freeReplyObject(redis->next);
+    redis->next = NULL;
+    if (!event_pending(redis->readable, EV_READ, NULL) && event_add(redis->readable, NULL) < 0)
+        fail(redis, strerror(errno));
+}
+
+struct span redis_text(const redisReply *reply)
+{
+    if (reply == NULL || reply->type != REDIS_REPLY_STRING)
+        return span_of("");
+    return (struct span){(const uint8_t *)reply->str, reply->len};
+}
+
+uint64_t redis_number(const redisReply *reply)
+{
+    bool natural = reply != NULL && reply->type == REDIS_REPLY_INTEGER && reply->integer > 0;
+    return natural ? (uint64_t)reply->integer : 0;
+}
+
+const redisReply *redis_element(const redisReply *reply, size_t index)
+{
+    bool present = reply != NULL && reply->type == REDIS_REPLY_ARRAY && index < reply->elements;
+    return present ? reply->element[index] : NULL;
+}
