@@ -21,3 +21,24 @@ broker_crierd_SOURCES = \
 	broker/daemon/values.c broker/daemon/values.h
 broker_crierd_LDADD = $(BROKER_LIBS) $(BROKER_SYSTEM_LIBS) $(INIH_LIBS) $(SYSTEMD_LIBS)
 broker_crierd_DEPENDENCIES = $(BROKER_LIBS)
+
+dist_man_MANS += man/crierd.8 man/crierd.conf.5
+
+# Among the documents, so that an install never overwrites an operator's own file.
+sampledir = $(docdir)
+dist_sample_DATA = broker/daemon/crierd.conf
+
+# The unit is Type=notify, which a crierd built without libsystemd would never satisfy.
+if HAVE_SYSTEMD
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = broker/daemon/systemd/crierd.service
+sysusersdir = $(prefix)/lib/sysusers.d
+dist_sysusers_DATA = broker/daemon/systemd/crier.conf
+endif
+EXTRA_DIST += broker/daemon/systemd/crierd.service.in
+CLEANFILES += broker/daemon/systemd/crierd.service
+
+broker/daemon/systemd/crierd.service: broker/daemon/systemd/crierd.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	sed -e 's|@bindir[@]|$(bindir)|g' -e 's|@sysconfdir[@]|$(sysconfdir)|g' \
+		$(srcdir)/broker/daemon/systemd/crierd.service.in >$@
