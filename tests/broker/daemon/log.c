@@ -1,0 +1,159 @@
+/*
+ * log.c - what the log says, and what it keeps out.
+ */
+#include "proto/text.h"
+#include "tests/broker/daemon/operator.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SUPPRESSED "warning: lines suppressed at this level: "
+
+/* Each is a warning in the log. */
+static void cause_denials(struct peer *player, int count)
+{
+    for (int i = 0; i < count; i++)
+        peer_send(player, "[4, 0, 'forbidden', []]");
+    for (int i = 0; i < count; i++)
+        peer_expect(player, "[65, 0, 'denied', '...']");
+}
+
+static size_t count_suppressed(const char *log)
+{
+    size_t total = 0;
+    for (; (log = strstr(log, SUPPRESSED)) != NULL; log++)
+        total += strtoul(log + strlen(SUPPRESSED), NULL, 10);
+    return total;
+}
+
+static const char *reason_for_closing(struct crierd *broker, int client)
+{
+    const char *who = textf("client %d (", client);
+    eventually(occurrences(process_errors(broker->process), ") closed: ") == (size_t)client);
+    const char *line = strstr(process_errors(broker->process), who);
+    ck_assert_ptr_nonnull(line);
+    return strstr(line, ") closed: ");
+}
+
+TEST(every_closed_connection_has_its_reason)
+{
+    struct crierd *broker = CRIERD("--config", write_config(ANN));
+    peer_ask(log_in(broker, "ann", ""), "[10, 2]", "[64, 2, null]");
+    assert_contains(reason_for_closing(broker, 1), "BYE");
+    peer_close(log_in(broker, "ann", ""));
+    assert_contains(reason_for_closing(broker, 2), "it closed the connection");
+    peer_send_bytes(peer_connect(broker->address), span_of("\xc1"));
+    assert_contains(reason_for_closing(broker, 3), "bad_frame");
+    assert_hello_refused(broker->address, "{}", "denied");
+    assert_contains(reason_for_closing(broker, 4), "asks for a token");
+    log_in(broker, "ann", "");
+    crierd_stop(broker);
+    assert_contains(reason_for_closing(broker, 5), "shutting_down");
+}
+
+TEST(no_token_is_logged_at_any_level)
+{
+    struct crierd *broker = CRIERD("--config", write_config(ANN), "--log-level", "debug");
+    cause_denials(log_in(broker, "ann", ""), 1);
+    assert_hello_refused(broker->address, "{'token': 'wrong-secret'}", "denied");
+    assert_hello_refused(broker->address, "{'token': ['ann-secret']}", "bad_request");
+    reload_with(broker, ANN "token = other-secret\n");
+    reload_with(broker, BOB);
+    crierd_stop(broker);
+    assert_contains(process_errors(broker->process), "user ann");
+    assert_lacks(process_errors(broker->process), "secret");
+}
+
+TEST(text_from_outside_stays_plain_and_on_its_line)
+{
+    const char *path = temp_file("odd\n\x1b[2J\xc2\x9b\xff.conf", "");
+    struct crierd *broker = CRIERD("--config", path, "--log-level", "debug");
+    struct peer *peer = peer_open(broker->address, "{'name': 'Zo\xc3\xab %%s%%n'}");
+    peer_ask(peer, "[2, 2, 'a', {'x\\nforged\\u001b[2J': 1}]", "[65, 2, 'bad_request', '...']");
+    unlink(path);
+    assert_contains(reload(broker), "odd??[2J???.conf");
+    crierd_stop(broker);
+
+    char *log = textf("%s", process_errors(broker->process));
+    assert_contains(log, "Zo\xc3\xab %s%n");
+    for (const char *line; (line = strsep(&log, "\n")) != NULL && line[0] != '\0';) {
+        ck_assert(crier_text_is_plain(span_of(line)));
+        ck_assert_msg(strlen(line) > 24 && line[10] == 'T' && line[23] == 'Z', "%s", line);
+    }
+}
+
+TEST(flood_is_cut_short_counted_and_hides_no_other_level)
+{
+    enum {
+        FLOOD = 3000
+    };
+    struct crierd *broker = CRIERD("--config", write_config(ANN), "--max-clients", "10");
+    cause_denials(log_in(broker, "ann", ""), FLOOD);
+    log_in(broker, "ann", ", 'name': 'newcomer'");
+    assert_contains(process_errors(broker->process), "newcomer");
+    assert_contains(reload_with(broker, "nonsense"), "error: reload failed");
+
+    process_await_errors(broker->process, SUPPRESSED);
+    peer_ask(log_in(broker, "ann", ""), "[4, 2, 'later', []]", "[65, 2, 'denied', '...']");
+    crierd_stop(broker);
+
+    const char *log = process_errors(broker->process);
+    size_t written = occurrences(log, "refused: denied");
+    ck_assert_uint_ge(written, 1000);
+    ck_assert_uint_lt(written, FLOOD / 2);
+    ck_assert_uint_eq(written + count_suppressed(log), FLOOD + 1);
+}
+
+static void log_to_descriptor(void *fd)
+{
+    dup2(*(int *)fd, STDERR_FILENO);
+}
+
+static bool read_until(int fd, const char *text)
+{
+    char lines[4097] = "";
+    return read(fd, lines, sizeof(lines) - 1) > 0 && strstr(lines, text) != NULL;
+}
+
+TEST(stalled_or_vanished_reader_does_not_stop_the_broker)
+{
+    int ends[2];
+    ck_assert_int_eq(pipe2(ends, O_CLOEXEC), 0);
+    ck_assert_int_eq(fcntl(ends[0], F_SETFL, O_NONBLOCK), 0);
+    ck_assert_int_gt(fcntl(ends[0], F_SETPIPE_SZ, 16384), 0);
+    struct crierd broker = {.address = loopback_address(loopback_reserve_port())};
+    broker.process = process_start(&(struct command){
+        .argv = STRINGS("broker/crierd", "--listen", broker.address, "-c", write_config(ANN)),
+        .prepare = log_to_descriptor,
+        .context = &ends[1],
+    });
+    eventually(read_until(ends[0], "listening on"));
+
+    struct peer *ann = log_in(&broker, "ann", "");
+    cause_denials(ann, 900);
+    eventually(read_until(ends[0], "suppressed"));
+    close(ends[0]);
+    cause_denials(ann, 1);
+    crierd_stop(&broker);
+}
+
+static void log_as_to_the_journal(void *context)
+{
+    (void)context;
+    struct stat file;
+    fstat(STDERR_FILENO, &file);
+    setenv("JOURNAL_STREAM", textf("%ju:%ju", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino), 1);
+}
+
+TEST(only_the_journal_gets_a_priority_in_place_of_the_time)
+{
+    struct crierd *broker = crierd_start(&(struct command){.prepare = log_as_to_the_journal});
+    assert_contains(process_errors(broker->process), "\n<6>listening on");
+    crierd_stop(broker);
+
+    broker = crierd_start(&(struct command){.env = STRINGS("JOURNAL_STREAM=1:1")});
+    assert_contains(process_errors(broker->process), "Z info: listening on");
+    crierd_stop(broker);
+}

@@ -1,0 +1,46 @@
+/*
+ * operator.h - what an operator does to a daemon, and the players whom the tests let in.
+ */
+#ifndef CRIER_TESTS_OPERATOR_H
+#define CRIER_TESTS_OPERATOR_H
+
+#include "tests/support/support.h"
+
+#define PLAYER_RULES "read = patrol/#\nwrite = patrol/+/{user}/#\n"
+#define ANN "[user ann]\ntoken = ann-secret\n" PLAYER_RULES
+#define BOB "[user bob]\ntoken = bob-secret\n" PLAYER_RULES
+#define ADMIN "[user admin]\ntoken = admin-secret\nread = #\nwrite = #\ninspect = yes\n"
+
+/* --check opens no socket, so it is how settings beyond loopback are tried. */
+#define CHECK(...) RUN("broker/crierd", "--check", __VA_ARGS__)
+
+#define assert_denied(peer, request) peer_ask(peer, request, "[65, '...', 'denied', '...']")
+
+/* Write this test's crierd.conf, and return its path. */
+const char *write_config(const char *text);
+
+/* Send SIGHUP, and wait for the outcome. Returns what was logged meanwhile. */
+const char *reload(struct crierd *broker);
+const char *reload_with(struct crierd *broker, const char *config);
+
+/* Connect as a user whose token is "NAME-secret". `options` is "", or begins with a comma. */
+struct peer *log_in(const struct crierd *broker, const char *name, const char *options);
+
+/* A HELLO with these options gets this error, and the connection closes. */
+void assert_hello_refused(const char *address, const char *options, const char *code);
+
+/* The whole answer to an HTTP request, from the broker's --metrics. */
+const char *metrics_address(struct crierd *broker);
+const char *http_exchange(const char *address, const char *request);
+const char *http_get(struct crierd *broker, const char *path);
+
+size_t occurrences(const char *text, const char *part);
+
+/* For command.prepare, with a struct lowered_limit as the context. */
+struct lowered_limit {
+    int resource;
+    unsigned long soft, hard;
+};
+void lower_limit(void *context);
+
+#endif

@@ -1,0 +1,181 @@
+/*
+ * tls.c - TLS on the daemon's side. It also has a plain port, which broker->address names.
+ */
+#include "tests/broker/daemon/operator.h"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+#include <unistd.h>
+
+struct secured {
+    struct crierd *broker;
+    const char *address;
+    struct certificate *authority, *certificate;
+};
+
+/* A system that allows all that OpenSSL can do, so that any refusal is crierd's own. */
+static const char lax_system[] = "openssl_conf = init\n[init]\nssl_conf = ssl\n"
+                                 "[ssl]\nsystem_default = lax\n"
+                                 "[lax]\nMinProtocol = TLSv1\nCipherString = ALL@SECLEVEL=0\n";
+
+static void install(const char *name, const char *from)
+{
+    temp_file(name, read_file(from, NULL));
+}
+
+static struct secured start(enum certificate_kind kind)
+{
+    struct secured it = {.authority = certificate_authority(),
+                         .address = loopback_address(loopback_reserve_port())};
+    it.certificate = certificate_issue(it.authority, kind);
+    install("served.pem", it.certificate->file);
+    install("served.key", it.certificate->key_file);
+    it.broker = crierd_start(&(struct command){
+        .argv = STRINGS("--listen", textf("tls://%s", it.address), "--config",
+                        write_config("[broker]\ntls-cert = served.pem\ntls-key = served.key\n")),
+        .env = STRINGS(textf("OPENSSL_CONF=%s", temp_file("openssl.cnf", lax_system))),
+    });
+    process_await_errors(it.broker->process, textf("listening on tls://%s", it.address));
+    return it;
+}
+
+static struct peer *open_tls(const struct secured *it)
+{
+    struct peer *peer = peer_connect(it->address);
+    peer_start_tls(peer, it->authority->file);
+    peer_hello(peer, "{}");
+    return peer;
+}
+
+static void assert_serves(const struct secured *it, const struct certificate *certificate)
+{
+    struct peer *peer = open_tls(it);
+    ck_assert_int_eq(X509_cmp(SSL_get0_peer_certificate(peer->tls), certificate->x509), 0);
+    peer_close(peer);
+}
+
+TEST_EACH(only_tls_1_2_and_later_are_served, 4)
+{
+    int version = TLS1_VERSION + _i;
+    struct secured it = start(CERTIFICATE_GOOD);
+    SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+    SSL_CTX_set_security_level(context, 0);
+    SSL_CTX_set_min_proto_version(context, version);
+    SSL_CTX_set_max_proto_version(context, version);
+    SSL *tls = SSL_new(context);
+    SSL_set_fd(tls, loopback_connect(it.address));
+
+    ck_assert_int_eq(SSL_connect(tls) == 1, version >= TLS1_2_VERSION);
+    if (version < TLS1_2_VERSION) {
+        ck_assert_int_eq(ERR_GET_REASON(ERR_peek_error()), SSL_R_TLSV1_ALERT_PROTOCOL_VERSION);
+        process_await_errors(it.broker->process, "unsupported protocol");
+    }
+    close(SSL_get_fd(tls));
+    SSL_free(tls);
+    SSL_CTX_free(context);
+    crierd_stop(it.broker);
+}
+
+TEST(stalled_handshake_times_out_and_delays_nobody)
+{
+    struct secured it = start(CERTIFICATE_GOOD);
+    struct peer *silent = peer_connect(it.address), *stalled = peer_connect(it.address);
+    peer_send_bytes(stalled, from_hex("16 03 01 02 00 01 00"));
+    struct peer *working = open_tls(&it);
+    ck_assert(!peer_has_input(stalled, 0));
+
+    peer_expect_closed(stalled);
+    peer_expect_closed(silent);
+    peer_expect_nothing(working);
+    crierd_stop(it.broker);
+}
+
+TEST(plain_client_is_told_that_the_port_speaks_tls)
+{
+    struct secured it = start(CERTIFICATE_GOOD);
+    struct peer *plain = peer_connect(it.address);
+    json_object *answer = peer_ask(plain, "[1, 1, 1, {}]", "[65, 0, 'unsupported', '...']");
+    assert_contains(json_text_at(answer, "/3"), "tls://");
+    peer_expect_closed(plain);
+    crierd_stop(it.broker);
+}
+
+/* From inside one record to many, all sent before any is read, so that the writes must wait. */
+TEST(large_transfers_arrive_whole_and_in_order)
+{
+    struct secured it = start(CERTIFICATE_GOOD);
+    struct peer *sender = open_tls(&it), *receiver = open_tls(&it);
+    peer_ask(receiver, "[2, 2, 'map']", "[64, 2, 0]");
+
+    const size_t lengths[] = {1, 1637, 1638, 1639, 100000, 6553, 100000, 1, 100000, 50000};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++)
+        peer_send(sender, "[4, 0, 'map', [%zu, '%s']]", i, repeated("0123456789", lengths[i]));
+    peer_expect_nothing(sender);
+    for (size_t i = 0; i < COUNT_OF(lengths); i++)
+        peer_expect(receiver, "[4, 0, 'map', [%zu, '%s']]", i, repeated("0123456789", lengths[i]));
+    peer_expect_nothing(receiver);
+    crierd_stop(it.broker);
+}
+
+TEST(rotation_serves_the_new_certificate_and_drops_nobody)
+{
+    struct secured it = start(CERTIFICATE_GOOD);
+    struct peer *earlier = open_tls(&it);
+    struct certificate *next = certificate_issue(it.authority, CERTIFICATE_GOOD);
+
+    install("served.pem", next->file);
+    assert_contains(reload(it.broker), "is not the key of");
+    assert_serves(&it, it.certificate);
+
+    install("served.key", next->key_file);
+    assert_contains(reload(it.broker), "reloaded");
+    assert_serves(&it, next);
+
+    assert_contains(reload_with(it.broker, ""), "needs tls-cert and tls-key");
+    assert_serves(&it, next);
+    peer_expect_nothing(earlier);
+    crierd_stop(it.broker);
+}
+
+TEST(whole_chain_in_the_file_is_sent)
+{
+    struct secured it = start(CERTIFICATE_GOOD);
+    temp_file("served.pem", textf("%s%s", read_file(it.certificate->file, NULL),
+                                  read_file(it.authority->file, NULL)));
+    reload(it.broker);
+    ck_assert_int_eq(sk_X509_num(SSL_get_peer_cert_chain(open_tls(&it)->tls)), 2);
+    crierd_stop(it.broker);
+}
+
+TEST(expired_certificate_is_warned_of)
+{
+    struct secured it = start(CERTIFICATE_EXPIRED);
+    assert_contains(process_errors(it.broker->process), "served.pem has expired");
+    crierd_stop(it.broker);
+}
+
+static void assert_pair_refused(const char *cert, const char *key, const char *cause)
+{
+    struct process *check = CHECK("--tls-cert", cert, "--tls-key", key);
+    ck_assert_int_eq(check->status, 2);
+    assert_contains(process_errors(check), cause);
+}
+
+TEST(each_unusable_certificate_or_key_has_its_own_message)
+{
+    struct certificate *one = certificate_authority(), *other = certificate_authority();
+    FILE *locked = fopen(temp_path("locked.key"), "w");
+    ck_assert_ptr_nonnull(locked);
+    PEM_write_PrivateKey(locked, one->key, EVP_aes_128_cbc(), NULL, 0, NULL, "phrase");
+    fclose(locked);
+
+    assert_pair_refused(temp_path("absent"), one->key_file, "absent: No such file");
+    assert_pair_refused(one->file, temp_path("absent"), "absent: No such file");
+    assert_pair_refused(one->key_file, one->key_file, "holds no certificate");
+    assert_pair_refused(one->file, one->file, "holds no private key");
+    assert_pair_refused(one->file, other->key_file, "is not the key of");
+    assert_pair_refused(one->file, temp_path("locked.key"), "has a pass phrase");
+    assert_contains(process_errors(CHECK("--tls-cert", one->file, "--tls-key", one->key_file)),
+                    "no address begins with tls://");
+}
