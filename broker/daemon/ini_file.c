@@ -13,6 +13,7 @@
 
 #define BLANKS " \t"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reader {
     FILE *file;
@@ -30,29 +31,40 @@ static char *trim(char *text)
     return text;
 }
 
+static void replace_with_space(char *text, const char *unseen)
+{
+    size_t size = strlen(unseen);
+    while ((text = strstr(text, unseen)) != NULL) {
+        *text++ = ' ';
+        memmove(text, text + size - 1, strlen(text + size - 1) + 1);
+    }
+}
+
 static bool is_blank_or_comment(const char *text)
 {
     return strchr(";#", text[strspn(text, BLANKS)]) != NULL;
 }
 
-/* inih knows only "; comments": to it, the # of "read = #" would begin one too. */
-static void cut_hash_comment(char *value)
+/* inih is left to cut "; comments" only. Told of these, it would take "read = #" for one. */
+static char *cut_hash_comment(char *value)
 {
     for (char *blank = value; (blank = strpbrk(blank, BLANKS)) != NULL; blank++) {
         if (blank[1] == '#') {
             *blank = '\0';
-            return;
+            break;
         }
     }
+    value = trim(value);
+    if (value[0] == '#' && strpbrk(value, BLANKS) != NULL)
+        value[0] = '\0';
+    return value;
 }
 
 /* The value without its quotes or comment; or NULL, with the problem set. */
 static char *unwrap(char *value, struct problem *problem)
 {
-    if (value[0] != '"' && value[0] != '\'') {
-        cut_hash_comment(value);
-        return trim(value);
-    }
+    if (value[0] != '"' && value[0] != '\'')
+        return cut_hash_comment(value);
     char *closing = strchr(value + 1, value[0]);
     if (closing == NULL || !is_blank_or_comment(closing + 1)) {
         problem_set(problem, "a value that begins with a quote must end with it");
@@ -123,9 +135,8 @@ static char *next_line(char *line, int capacity, void *context)
     if (reader->failed)
         return NULL;
 
-    /* On any line, since files that each had one may have been joined. */
-    if (span_starts_with(span_of(line), span_of(BYTE_ORDER_MARK)))
-        memset(line, ' ', strlen(BYTE_ORDER_MARK));
+    replace_with_space(line, BYTE_ORDER_MARK); /* On any line: files may have been joined. */
+    replace_with_space(line, NO_BREAK_SPACE);  /* Text copied from a web page has them. */
     char *text = trim(line);
     if (text[0] == '[') {
         reader->failed = !visit_heading(reader->visitor, text);

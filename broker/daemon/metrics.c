@@ -11,6 +11,7 @@
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 enum {
     MAX_REQUEST = 8192,
@@ -66,13 +67,24 @@ static void on_other_path(struct evhttp_request *request, void *context)
     reply_line(request, HTTP_NOTFOUND, "crierd serves /metrics and /healthz");
 }
 
-/* evhttp reads on while it writes a reply, and would keep all that came. */
+/*
+ * evhttp keeps all of an endless chunk header, and all that comes while it writes a reply.
+ * A watermark is no cure: libevent spins on a buffer that stays at it.
+ */
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change,
+                     void *connection)
+{
+    (void)change;
+    if (evbuffer_get_length(input) > 2 * MAX_REQUEST)
+        shutdown(bufferevent_getfd(connection), SHUT_RDWR);
+}
+
 static struct bufferevent *new_connection(struct event_base *loop, void *context)
 {
     (void)context;
     struct bufferevent *connection = bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE);
     if (connection != NULL)
-        bufferevent_setwatermark(connection, EV_READ, 0, 2 * MAX_REQUEST);
+        evbuffer_add_cb(bufferevent_get_input(connection), on_input, connection);
     return connection;
 }
 

@@ -36,9 +36,9 @@ static bool take_digest(struct user_section *section, struct token_digest digest
 
 static bool take_token(struct user_section *section, const char *value, struct problem *problem)
 {
-    if (value[0] == '#' && (value[1] == ' ' || value[1] == '\0'))
+    if (strcmp(value, "#") == 0)
         return problem_set(problem, "there is only a comment here");
-    /* A curly quote or no-break space, pasted along with it, would lock its user out unseen. */
+    /* Curly quotes, pasted along with it, would lock its user out with no word of why. */
     for (const char *at = value; *at != '\0'; at++)
         if (!isascii(*at))
             return problem_set(problem, "byte %td is not ASCII; if that is meant, use token-sha256",

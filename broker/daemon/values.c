@@ -207,6 +207,7 @@ static bool parse_addresses(void *field, const struct input *input, struct probl
     return parse_address(&addresses->at[addresses->count++], input, problem);
 }
 
+/* A line each, as the file would have them. */
 static void show_addresses(FILE *out, const void *field)
 {
     const struct addresses *addresses = field;

@@ -3,6 +3,7 @@
  */
 #include "tests/broker/daemon/operator.h"
 
+#define NBSP "\xc2\xa0"
 #define SHA256_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 #define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
@@ -30,6 +31,9 @@ static const char *const saved_otherwise[] = {
     "  [ broker ]  \n\tmax-frame=64K \t\n    log-level =\tdebug  \n\n"
     "\t[user   ann ]\n  token : abc  \n  read = #  \n  write = a/{user}/#\n  hold = yes \n",
 
+    "[broker]\n" NBSP "max-frame =" NBSP "64K\nlog-level" NBSP "= debug\n[user" NBSP "ann]\n"
+    "token = abc" NBSP "\nread =" NBSP "#\nwrite =" NBSP NBSP "a/{user}/#\nhold = yes\n",
+
     "[BROKER]\nMax-Frame = 64k\nLOG-LEVEL = Debug\n"
     "[User ann]\nToken = abc\nREAD = #\nWrite = a/{USER}/#\nHold = TRUE\n",
 
@@ -53,7 +57,7 @@ TEST_EACH(file_reads_like_a_clean_one, COUNT_OF(saved_otherwise))
     /* --check does not show the token. */
     struct crierd *broker = CRIERD("--config", write_config(saved_otherwise[_i]));
     peer_open(broker->address, "{'token': 'abc'}");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(long_lines_and_names_are_read_whole)
@@ -65,7 +69,7 @@ TEST(long_lines_and_names_are_read_whole)
     struct peer *peer = peer_open(broker->address, "{'token': '%s'}", token);
     peer_ask(peer, textf("[2, 2, '%s']", name), "[64, 2, 0]");
     assert_hello_refused(broker->address, textf("{'token': '%s'}", token + 1), "denied");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(line_limit_is_exact)
@@ -131,8 +135,9 @@ static const struct {
     {"[user a]\ntoken-sha256 = " SHA256_OF_ABC "00\n", "2: token-sha256: it must be 64"},
     {"[user a]\ntoken-sha256 = " SHA256_OF_NOTHING, "2: token-sha256: this is the SHA-256 of an"},
     {"[user a]\ntoken = ; to come\n", "2: token: the value is missing"},
-    {"[user a]\ntoken = # to come\n", "2: token: there is only a comment here"},
-    {"[user a]\ntoken = hunter2\xc2\xa0\n", "2: token: byte 8 is not ASCII"},
+    {"[user a]\ntoken = # to come\n", "2: token: the value is missing"},
+    {"[user a]\ntoken = #\n", "2: token: there is only a comment here"},
+    {"[user a]\ntoken = hunter2\xe2\x80\x9d\n", "2: token: byte 8 is not ASCII"},
     {"[user a]\ntoken hunter2\n", "2: expected KEY = VALUE"},
     {"[user a]\ntoken hunter2=x\n", "2: this is not a key"},
     {"[user a]\nhunter2==\n", "2: this is not a key"},

@@ -61,7 +61,7 @@ TEST(no_token_is_logged_at_any_level)
     assert_hello_refused(broker->address, "{'token': ['ann-secret']}", "bad_request");
     reload_with(broker, ANN "token = other-secret\n");
     reload_with(broker, BOB);
-    crierd_stop(broker);
+    shut_down(broker);
     assert_contains(process_errors(broker->process), "user ann");
     assert_lacks(process_errors(broker->process), "secret");
 }
@@ -74,7 +74,7 @@ TEST(text_from_outside_stays_plain_and_on_its_line)
     peer_ask(peer, "[2, 2, 'a', {'x\\nforged\\u001b[2J': 1}]", "[65, 2, 'bad_request', '...']");
     unlink(path);
     assert_contains(reload(broker), "odd??[2J???.conf");
-    crierd_stop(broker);
+    shut_down(broker);
 
     char *log = textf("%s", process_errors(broker->process));
     assert_contains(log, "Zo\xc3\xab %s%n");
@@ -97,7 +97,7 @@ TEST(flood_is_cut_short_counted_and_hides_no_other_level)
 
     process_await_errors(broker->process, SUPPRESSED);
     peer_ask(log_in(broker, "ann", ""), "[4, 2, 'later', []]", "[65, 2, 'denied', '...']");
-    crierd_stop(broker);
+    shut_down(broker);
 
     const char *log = process_errors(broker->process);
     size_t written = occurrences(log, "refused: denied");
@@ -136,7 +136,7 @@ TEST(stalled_or_vanished_reader_does_not_stop_the_broker)
     eventually(read_until(ends[0], "suppressed"));
     close(ends[0]);
     cause_denials(ann, 1);
-    crierd_stop(&broker);
+    shut_down(&broker);
 }
 
 static void log_as_to_the_journal(void *context)
@@ -151,9 +151,9 @@ TEST(only_the_journal_gets_a_priority_in_place_of_the_time)
 {
     struct crierd *broker = crierd_start(&(struct command){.prepare = log_as_to_the_journal});
     assert_contains(process_errors(broker->process), "\n<6>listening on");
-    crierd_stop(broker);
+    shut_down(broker);
 
     broker = crierd_start(&(struct command){.env = STRINGS("JOURNAL_STREAM=1:1")});
     assert_contains(process_errors(broker->process), "Z info: listening on");
-    crierd_stop(broker);
+    shut_down(broker);
 }

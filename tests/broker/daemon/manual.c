@@ -51,7 +51,7 @@ TEST(every_metric_is_in_the_manual)
     for (const char *name; (name = next_word(&metrics, "# TYPE crier_")) != NULL; count++)
         assert_contains(source("man/crierd.8"), textf("\n.It Li %s Ta ", name));
     ck_assert_int_ge(count, 20);
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(sample_gives_the_defaults_and_names_them_rightly)
@@ -77,9 +77,9 @@ TEST(backup_of_a_running_broker_restores_its_cache)
     ck_assert_msg(backup->status == 0, "%s", process_errors(backup));
     peer_ask(peer, "[5, 3, 'best', [13]]", "[64, 3, 0]");
     peer_close(peer);
-    crierd_stop(broker);
+    shut_down(broker);
 
     broker = CRIERD("--data-dir", restored);
     peer_ask(peer_open(broker->address, "{}"), "[6, 2, 'best']", "[64, 2, {'args': [12]}]");
-    crierd_stop(broker);
+    shut_down(broker);
 }

@@ -3,7 +3,9 @@
  */
 #include "tests/broker/daemon/operator.h"
 
+#include <poll.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 #define METRICS "--metrics", "127.0.0.1:0"
 
@@ -27,7 +29,7 @@ TEST(metrics_pass_promtool)
     struct process *promtool = process_run(&(struct command){
         .argv = STRINGS("promtool", "check", "metrics"), .input = body_of(answer)});
     ck_assert_msg(promtool->status == 0, "%s", process_errors(promtool));
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(metrics_count_traffic_and_gain_no_series_from_it)
@@ -52,7 +54,7 @@ TEST(metrics_count_traffic_and_gain_no_series_from_it)
     assert_contains(metrics, "\ncrier_cached_messages 1\n");
     assert_lacks(metrics, "zebra");
     ck_assert_uint_eq(occurrences(metrics, "\n"), lines);
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 static void limit_file_size(const struct crierd *broker, rlim_t size)
@@ -78,7 +80,7 @@ TEST(healthz_fails_while_the_disk_does)
 
     limit_file_size(broker, RLIM_INFINITY);
     eventually(health_is(broker, "200"));
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(other_requests_are_refused_and_the_connection_closed)
@@ -95,14 +97,33 @@ TEST(other_requests_are_refused_and_the_connection_closed)
                      address, textf("GET /healthz HTTP/1.1\r\n%s\r\n", repeated("A: b\r\n", 5000))),
                  " 200 ");
     ck_assert(health_is(broker, "200"));
-    crierd_stop(broker);
+    shut_down(broker);
+}
+
+/* The sender never pauses, so it is not the time-out that ends this. */
+TEST(endless_chunk_header_is_cut_off)
+{
+    struct crierd *broker = CRIERD(METRICS);
+    int fd = loopback_connect(metrics_address(broker));
+    const char *head = "POST /metrics HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+    const char *digits = repeated("1", 4096);
+    send(fd, head, strlen(head), MSG_NOSIGNAL);
+
+    struct pollfd state = {.fd = fd, .events = POLLIN | POLLOUT};
+    for (int sends = 0; !(state.revents & POLLIN); sends++) {
+        require(sends < 16384, "it is still being read");
+        send(fd, digits, 4096, MSG_NOSIGNAL | MSG_DONTWAIT);
+        require(poll(&state, 1, PATIENCE * 1000) == 1, "it is neither read nor closed");
+    }
+    ck_assert(health_is(broker, "200"));
+    shut_down(broker);
 }
 
 TEST(unfinished_request_times_out)
 {
     struct crierd *broker = CRIERD(METRICS);
     ck_assert_str_eq(http_exchange(metrics_address(broker), "GET /metr"), "");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(metrics_port_in_use_is_named)

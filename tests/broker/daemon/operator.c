@@ -29,6 +29,13 @@ const char *reload_with(struct crierd *broker, const char *config)
     return reload(broker);
 }
 
+void shut_down(struct crierd *broker)
+{
+    for (int fd = STDERR_FILENO + 1; fd < 256; fd++)
+        shutdown(fd, SHUT_WR);
+    crierd_stop(broker);
+}
+
 struct peer *log_in(const struct crierd *broker, const char *name, const char *options)
 {
     return peer_open(broker->address, "{'token': '%s-secret'%s}", name, options);

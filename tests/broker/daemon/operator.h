@@ -23,6 +23,9 @@ const char *write_config(const char *text);
 const char *reload(struct crierd *broker);
 const char *reload_with(struct crierd *broker, const char *config);
 
+/* crierd_stop(), after hanging up the test's sockets: it would give them 2 s to do so. */
+void shut_down(struct crierd *broker);
+
 /* Connect as a user whose token is "NAME-secret". `options` is "", or begins with a comma. */
 struct peer *log_in(const struct crierd *broker, const char *name, const char *options);
 

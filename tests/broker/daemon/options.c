@@ -135,5 +135,5 @@ TEST(check_leaves_a_running_broker_alone)
     struct crierd *broker = CRIERD("--data-dir", directory);
     ck_assert_int_eq(CHECK("--listen", broker->address, "--data-dir", directory)->status, 0);
     peer_expect_nothing(peer_open(broker->address, "{}"));
-    crierd_stop(broker);
+    shut_down(broker);
 }

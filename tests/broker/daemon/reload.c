@@ -21,7 +21,7 @@ TEST(reload_admits_new_users_and_drops_nobody_still_allowed)
     assert_lacks(log, "restart");
     peer_ask(log_in(broker, "bob", ""), "[4, 2, 'patrol/a/bob/score', [1]]", "[64, 2, 1]");
     peer_expect(ann, "[4, 0, 'patrol/a/bob/score', [1]]");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 static const char *const without_ann[] = {
@@ -40,7 +40,7 @@ TEST_EACH(revoked_user_is_dropped_and_leaves_no_will, COUNT_OF(without_ann))
     expect_revoked(ann);
     assert_hello_refused(broker->address, "{'token': 'ann-secret'}", "denied");
     peer_expect_nothing(admin);
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(token_given_to_another_user_does_not_carry_its_session_over)
@@ -49,7 +49,7 @@ TEST(token_given_to_another_user_does_not_carry_its_session_over)
     struct peer *ann = log_in(broker, "ann", "");
     reload_with(broker, "[user eve]\ntoken = ann-secret\nread = #\n");
     expect_revoked(ann);
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(lingering_session_of_a_revoked_user_ends_for_good)
@@ -64,7 +64,7 @@ TEST(lingering_session_of_a_revoked_user_ends_for_good)
     reload_with(broker, BOB);
     reload_with(broker, ANN BOB);
     assert_json(log_in(broker, "ann", resume)->welcome, "{'resumed': false}");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(narrowed_rules_end_only_what_they_forbid)
@@ -90,7 +90,7 @@ TEST(narrowed_rules_end_only_what_they_forbid)
     peer_close(ann);
     process_await_errors(broker->process, "user ann) closed");
     peer_expect_nothing(admin);
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(first_user_drops_the_anonymous)
@@ -99,7 +99,7 @@ TEST(first_user_drops_the_anonymous)
     struct peer *anonymous = peer_open(broker->address, "{}");
     reload_with(broker, ANN);
     expect_revoked(anonymous);
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 static const struct {
@@ -123,7 +123,7 @@ TEST_EACH(bad_file_keeps_the_old_settings, COUNT_OF(bad_files))
     assert_hello_refused(broker->address, "{'token': 'bob-secret'}", "denied");
 
     assert_contains(reload_with(broker, ANN BOB), "reloaded");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(last_user_can_go_with_allow_anonymous)
@@ -133,7 +133,7 @@ TEST(last_user_can_go_with_allow_anonymous)
     assert_contains(reload_with(broker, "[broker]\nallow-anonymous = yes\n"), "users: 0");
     peer_open(broker->address, "{}");
     peer_ask(ann, "[4, 2, 'anything', []]", "[64, 2, 0]");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(settings_that_need_a_restart_are_named_each_time_and_not_applied)
@@ -148,7 +148,7 @@ TEST(settings_that_need_a_restart_are_named_each_time_and_not_applied)
         ck_assert_uint_eq(occurrences(log, "needs a restart"), 2);
     }
     assert_json(peer_open(broker->address, "{}")->welcome, "{'max_frame': 65536}");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(reload_changes_the_log_level)
@@ -159,7 +159,7 @@ TEST(reload_changes_the_log_level)
     peer_open(broker->address, "{'name': 'late'}");
     assert_contains(process_errors(broker->process), "late");
     assert_lacks(process_errors(broker->process), "early");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(reload_without_a_file_is_harmless)
@@ -168,5 +168,5 @@ TEST(reload_without_a_file_is_harmless)
     struct peer *peer = peer_open(broker->address, "{}");
     assert_contains(reload(broker), "reloaded");
     peer_expect_nothing(peer);
-    crierd_stop(broker);
+    shut_down(broker);
 }

@@ -29,7 +29,7 @@ TEST(only_a_users_exact_token_gets_in)
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         assert_hello_refused(broker->address, textf("{'token': '%s'}", wrong[i]), "denied");
     peer_expect_nothing(log_in(broker, "ann", ""));
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(hash_in_the_file_is_not_itself_a_token)
@@ -39,7 +39,7 @@ TEST(hash_in_the_file_is_not_itself_a_token)
         CRIERD("--config", write_config(textf("[user a]\ntoken-sha256 = %s\n", hash)));
     peer_expect_nothing(peer_open(broker->address, "{'token': 'abc'}"));
     assert_hello_refused(broker->address, textf("{'token': '%s'}", hash), "denied");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(requests_sent_behind_a_refused_hello_are_not_carried_out)
@@ -57,7 +57,7 @@ TEST(requests_sent_behind_a_refused_hello_are_not_carried_out)
     peer_expect(stranger, "[65, '...', 'denied', '...']");
     peer_expect_closed(stranger);
     peer_expect_nothing(admin);
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(player_cannot_write_anothers_score)
@@ -78,7 +78,7 @@ TEST(player_cannot_write_anothers_score)
 
     peer_expect(admin, "[4, 0, 'patrol/a/ann/score', [1]]");
     assert_cached(admin, "patrol/a/bob/score", "null");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(subscription_needs_a_rule_for_its_whole_pattern)
@@ -101,7 +101,7 @@ TEST(subscription_needs_a_rule_for_its_whole_pattern)
 
     peer_ask(admin, "[4, 4, 'patrol/a/bob/score', [3]]", "[64, 4, 0]");
     peer_expect_nothing(eve);
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(pull_needs_read_and_unless_it_only_looks_write)
@@ -122,7 +122,7 @@ TEST(pull_needs_read_and_unless_it_only_looks_write)
 
     assert_cached(ann, "patrol/a/bob/best", "{'args': [9]}");
     peer_ask(log_in(broker, "bob", ""), "[6, 2, 'patrol/a/bob/best']", "[64, 2, {'args': [9]}]");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(will_needs_write)
@@ -139,7 +139,7 @@ TEST(will_needs_write)
 
     peer_close(log_in(broker, "ann", ", 'will': ['patrol/a/ann/x', []]"));
     peer_expect(admin, "[4, 0, 'patrol/a/ann/x', []]");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 static const char *const listings[] = {"broker", "clients", "topics", "cache", "subscriptions"};
@@ -153,7 +153,7 @@ TEST(inspect_needs_its_rule_and_shows_no_token)
         assert_denied(ann, request);
         assert_lacks(json_text_at(peer_ask(admin, request, "[64, 2, {}]"), "/2"), "secret");
     }
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 /* Every page of a listing, a row at a time. A cursor is shown as the hexadecimal of its bytes. */
@@ -192,7 +192,7 @@ TEST_EACH(listing_and_its_cursors_show_only_what_may_be_read, 3)
     if (strcmp(what, "subscriptions") != 0)
         peer_ask(eve, textf("[7, 3, '%s', {'match': 'hidden'}]", what),
                  "[64, 3, {'rows': [], 'next': null}]");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(key_replaces_only_its_own_users_session)
@@ -205,7 +205,7 @@ TEST(key_replaces_only_its_own_users_session)
 
     log_in(broker, "ann", ", 'key': 'pc'");
     peer_expect(ann, "[65, 0, 'replaced', '...']");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(session_is_resumed_only_by_its_own_user)
@@ -220,7 +220,7 @@ TEST(session_is_resumed_only_by_its_own_user)
     peer_expect_nothing(ann);
 
     assert_json(log_in(broker, "ann", textf(", %s", resume))->welcome, "{'resumed': true}");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST_EACH(only_a_user_with_hold_slows_a_sender, 2)

@@ -26,7 +26,7 @@ TEST(descriptor_limit_is_raised_to_the_hard_one)
     for (int i = 0; i < 100; i++)
         peer_open(broker->address, "{}");
     assert_lacks(process_errors(broker->process), "warning");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(broker_out_of_descriptors_was_warned_of_and_can_still_be_operated)
@@ -41,7 +41,7 @@ TEST(broker_out_of_descriptors_was_warned_of_and_can_still_be_operated)
     process_await_errors(broker->process, "new connections must wait");
     assert_contains(http_get(broker, "/healthz"), " 200 ");
     assert_contains(reload_with(broker, ANN), "reloaded");
-    crierd_stop(broker);
+    shut_down(broker);
 }
 
 TEST(sigint_stops_it_cleanly_and_clients_are_told)

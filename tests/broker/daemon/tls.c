@@ -74,7 +74,7 @@ TEST_EACH(only_tls_1_2_and_later_are_served, 4)
     close(SSL_get_fd(tls));
     SSL_free(tls);
     SSL_CTX_free(context);
-    crierd_stop(it.broker);
+    shut_down(it.broker);
 }
 
 TEST(stalled_handshake_times_out_and_delays_nobody)
@@ -88,7 +88,7 @@ TEST(stalled_handshake_times_out_and_delays_nobody)
     peer_expect_closed(stalled);
     peer_expect_closed(silent);
     peer_expect_nothing(working);
-    crierd_stop(it.broker);
+    shut_down(it.broker);
 }
 
 TEST(plain_client_is_told_that_the_port_speaks_tls)
@@ -98,7 +98,7 @@ TEST(plain_client_is_told_that_the_port_speaks_tls)
     json_object *answer = peer_ask(plain, "[1, 1, 1, {}]", "[65, 0, 'unsupported', '...']");
     assert_contains(json_text_at(answer, "/3"), "tls://");
     peer_expect_closed(plain);
-    crierd_stop(it.broker);
+    shut_down(it.broker);
 }
 
 /* From inside one record to many, all sent before any is read, so that the writes must wait. */
@@ -115,7 +115,7 @@ TEST(large_transfers_arrive_whole_and_in_order)
     for (size_t i = 0; i < COUNT_OF(lengths); i++)
         peer_expect(receiver, "[4, 0, 'map', [%zu, '%s']]", i, repeated("0123456789", lengths[i]));
     peer_expect_nothing(receiver);
-    crierd_stop(it.broker);
+    shut_down(it.broker);
 }
 
 TEST(rotation_serves_the_new_certificate_and_drops_nobody)
@@ -135,7 +135,7 @@ TEST(rotation_serves_the_new_certificate_and_drops_nobody)
     assert_contains(reload_with(it.broker, ""), "needs tls-cert and tls-key");
     assert_serves(&it, next);
     peer_expect_nothing(earlier);
-    crierd_stop(it.broker);
+    shut_down(it.broker);
 }
 
 TEST(whole_chain_in_the_file_is_sent)
@@ -145,14 +145,14 @@ TEST(whole_chain_in_the_file_is_sent)
                                   read_file(it.authority->file, NULL)));
     reload(it.broker);
     ck_assert_int_eq(sk_X509_num(SSL_get_peer_cert_chain(open_tls(&it)->tls)), 2);
-    crierd_stop(it.broker);
+    shut_down(it.broker);
 }
 
 TEST(expired_certificate_is_warned_of)
 {
     struct secured it = start(CERTIFICATE_EXPIRED);
     assert_contains(process_errors(it.broker->process), "served.pem has expired");
-    crierd_stop(it.broker);
+    shut_down(it.broker);
 }
 
 static void assert_pair_refused(const char *cert, const char *key, const char *cause)
