@@ -51,3 +51,13 @@ endif
 .PHONY: bench
 bench: tests/bench/bench$(EXEEXT) $(BENCH_SERVERS)
 	@tests/bench/bench $(BENCH)
+
+if HAVE_CHECK
+check_PROGRAMS += tests/bench/check
+TESTS += tests/bench/check
+tests_bench_check_SOURCES = $(BENCH_COMMON) tests/bench/harness/check.c
+tests_bench_check_LDADD = $(SUPPORT_LIBS) -lm
+EXTRA_tests_bench_check_DEPENDENCIES = tests/bench/bench$(EXEEXT) $(BENCH_SERVERS)
+endif
+
+CLEANFILES += results/table.txt results/chart.svg results/servers.log

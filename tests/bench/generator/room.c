@@ -13,6 +13,8 @@ enum {
     TOPIC_STRIDE = 7919
 };
 
+typedef uint64_t chunk __attribute__((vector_size(16)));
+
 struct stamp {
     uint32_t sender, number;
     int64_t due;
@@ -40,6 +42,7 @@ static void make_mould(struct mould *mould, const struct room *room, spell_messa
     free(payload);
     if (mould->frames.failed)
         fail("out of memory");
+    mould->count = room->topic_count;
     mould->stamp_at = mould->size - trailer - room->payload_size;
 }
 
@@ -57,21 +60,20 @@ void room_prepare(struct room *room, const struct dialect *dialect)
     }
 }
 
-static const uint8_t *frame_for(const struct mould *mould, unsigned topic_count, uint32_t number)
+static const uint8_t *frame_for(const struct mould *mould, uint32_t number)
 {
-    return mould->frames.data + (topic_count > 1 ? number % topic_count * mould->size : 0);
+    return mould->frames.data + (mould->count > 1 ? number % mould->count * mould->size : 0);
 }
 
 void sender_send(struct crier_buffer *out, struct sender *sender, unsigned count, int64_t due)
 {
     const struct mould mould = sender->room->publications;
-    const unsigned topic_count = sender->room->topic_count;
     uint8_t *frame = crier_buffer_reserve(out, count * mould.size);
     if (frame == NULL)
         fail("out of memory");
     uint32_t index = (uint32_t)(sender - sender->room->senders), number = sender->sent;
     for (unsigned i = 0; i < count; i++, number++, frame += mould.size) {
-        memcpy(frame, frame_for(&mould, topic_count, number), mould.size);
+        memcpy(frame, frame_for(&mould, number), mould.size);
         memcpy(frame + mould.stamp_at, &(struct stamp){index, number, due}, sizeof(struct stamp));
         memcpy(frame + mould.size - sizeof(struct tail), &number, sizeof(number));
     }
@@ -91,34 +93,51 @@ unsigned sender_in_flight(const struct sender *sender)
     return most;
 }
 
-static bool is_intact(const uint8_t *frame, const struct room *room, uint32_t number)
+static inline chunk chunk_at(const uint8_t *bytes)
 {
-    const struct mould *mould = &room->deliveries;
-    const uint8_t *model = frame_for(mould, room->topic_count, number);
-    size_t body_at = mould->stamp_at + sizeof(struct stamp);
+    chunk value;
+    memcpy(&value, bytes, sizeof(value));
+    return value;
+}
+
+/* Of a range that is at least a chunk long. Calling memcmp() cost more than the kernel's copy. */
+static inline chunk difference(const uint8_t *a, const uint8_t *b, size_t begin, size_t end)
+{
+    size_t last = end - sizeof(chunk);
+    chunk bits = chunk_at(a + last) ^ chunk_at(b + last);
+    for (size_t at = begin; at < last; at += sizeof(chunk))
+        bits |= chunk_at(a + at) ^ chunk_at(b + at);
+    return bits;
+}
+
+__attribute__((always_inline)) static inline bool
+is_intact(const uint8_t *frame, const struct mould *mould, uint32_t number)
+{
+    const uint8_t *model = frame_for(mould, number);
     size_t tail_at = mould->size - sizeof(struct tail);
     struct tail tail, model_tail;
     memcpy(&tail, frame + tail_at, sizeof(tail));
     memcpy(&model_tail, model + tail_at, sizeof(tail));
-    return tail.number == number && tail.fixed == model_tail.fixed &&
-           memcmp(frame, model, mould->stamp_at) == 0 &&
-           memcmp(frame + body_at, model + body_at, tail_at - body_at) == 0;
+    chunk bits = difference(frame, model, 0, mould->stamp_at) |
+                 difference(frame, model, mould->stamp_at + sizeof(struct stamp), tail_at);
+    return (bits[0] | bits[1] | (tail.number ^ number) | (tail.fixed ^ model_tail.fixed)) == 0;
 }
 
 size_t receiver_take(struct receiver *receiver, struct span in, int64_t time)
 {
     const struct room *room = receiver->room;
-    const size_t size = room->deliveries.size;
+    const struct mould mould = room->deliveries; /* A copy, which can stay in registers. */
+    uint32_t *next = receiver->next;
     size_t taken = 0;
     int64_t due = 0;
     unsigned run = 0;
-    for (; in.size - taken >= size; taken += size, run++) {
+    for (; in.size - taken >= mould.size; taken += mould.size, run++) {
         struct stamp stamp;
-        memcpy(&stamp, in.data + taken + room->deliveries.stamp_at, sizeof(stamp));
-        if (stamp.sender >= room->sender_count || stamp.number != receiver->next[stamp.sender] ||
-            !is_intact(in.data + taken, room, stamp.number))
+        memcpy(&stamp, in.data + taken + mould.stamp_at, sizeof(stamp));
+        if (stamp.sender >= room->sender_count || stamp.number != next[stamp.sender] ||
+            !is_intact(in.data + taken, &mould, stamp.number))
             break;
-        receiver->next[stamp.sender]++;
+        next[stamp.sender]++;
         if (stamp.due != due && run > 0) {
             room->on_arrival(room->context, receiver, time - due, due, run);
             run = 0;
@@ -139,7 +158,8 @@ void receiver_reject(const struct receiver *receiver, struct span frame)
         fail("a delivery of %zu bytes came, not %zu", frame.size, room->deliveries.size);
     struct stamp stamp;
     memcpy(&stamp, frame.data + room->deliveries.stamp_at, sizeof(stamp));
-    if (stamp.sender >= room->sender_count || !is_intact(frame.data, room, stamp.number))
+    if (stamp.sender >= room->sender_count ||
+        !is_intact(frame.data, &room->deliveries, stamp.number))
         fail("a message was altered");
     uint32_t next = receiver->next[stamp.sender];
     fail("%s: message %" PRIu32 " came when %" PRIu32 " was due",

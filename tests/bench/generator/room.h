@@ -14,6 +14,7 @@
 /* A frame for each of the room's topics, in the order in which a sender goes round them. */
 struct mould {
     struct crier_buffer frames;
+    unsigned count;
     size_t size;     /* Of each. */
     size_t stamp_at; /* Where the payload begins. */
 };
@@ -35,7 +36,7 @@ struct receiver {
 struct room {
     unsigned first_topic, topic_count;
     unsigned sender_count, receiver_count;
-    size_t payload_size; /* At least 24. */
+    size_t payload_size; /* At least 40. */
 
     /* Told of good deliveries, with one call for each run of them that was due at one time. */
     void (*on_arrival)(void *context, const struct receiver *, int64_t delay, int64_t due,

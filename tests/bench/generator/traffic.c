@@ -36,16 +36,18 @@ static void on_arrival(void *context, const struct receiver *receiver, int64_t d
 static void cast(struct crowd *crowd, const struct server *server, struct sender *sender,
                  struct receiver *receiver)
 {
-    struct role role = {
-        .sends = sender != NULL,
-        .sends_to = sender != NULL ? sender->room->first_topic : 0,
-        .receives = receiver != NULL,
-        .receives_from = receiver != NULL ? receiver->room->first_topic : 0,
-        .frame_size = (sender != NULL ? sender->room : receiver->room)->deliveries.size,
-    };
+    struct role role = {0};
+    if (receiver != NULL) {
+        role.receives = true;
+        role.receives_from = receiver->room->first_topic;
+        role.frame_size = receiver->room->deliveries.size;
+    }
     if (sender != NULL) {
-        sender->client = client_new(crowd, server, role);
-        role.sends = false;
+        struct role both = role;
+        both.sends = true;
+        both.sends_to = sender->room->first_topic;
+        both.frame_size = sender->room->publications.size;
+        sender->client = client_new(crowd, server, both);
     }
     if (receiver != NULL) {
         bool shares = sender != NULL && !sender->client->dialect->one_way;
@@ -54,26 +56,32 @@ static void cast(struct crowd *crowd, const struct server *server, struct sender
     }
 }
 
+/* The receiver that is the same client as a room's sender, if any. */
+static struct receiver *other_half(struct traffic *traffic, unsigned room, unsigned sender)
+{
+    if (traffic->shape.casting == CASTING_MEMBERS)
+        return &traffic->rooms[room].receivers[sender];
+    if (traffic->shape.casting == CASTING_RALLY)
+        return &traffic->rooms[1 - room].receivers[0];
+    return NULL;
+}
+
 static void cast_room(struct traffic *traffic, unsigned index, const struct server *servers,
                       unsigned count)
 {
-    const struct shape *shape = &traffic->shape;
     struct room *room = &traffic->rooms[index];
-    unsigned seat = index, step = shape->spread ? 1 : 0;
+    unsigned seat = index, step = traffic->shape.spread ? 1 : 0;
     for (unsigned i = 0; i < room->sender_count; i++, seat += step) {
-        struct receiver *self = shape->casting == CASTING_MEMBERS ? &room->receivers[i]
-                                : shape->casting == CASTING_RALLY
-                                    ? &traffic->rooms[1 - index].receivers[0]
-                                    : NULL;
-        if (shape->casting == CASTING_HERALD && index > 0)
+        if (traffic->shape.casting == CASTING_HERALD && index > 0)
             room->senders[i].client = traffic->rooms[0].senders[i].client;
         else
-            cast(traffic->crowd, &servers[seat % count], &room->senders[i], self);
+            cast(traffic->crowd, &servers[seat % count], &room->senders[i],
+                 other_half(traffic, index, i));
     }
-    if (shape->casting == CASTING_APART || shape->casting == CASTING_HERALD) {
-        for (unsigned i = 0; i < room->receiver_count; i++, seat += step)
-            cast(traffic->crowd, &servers[seat % count], NULL, &room->receivers[i]);
-    }
+    if (other_half(traffic, index, 0) != NULL)
+        return;
+    for (unsigned i = 0; i < room->receiver_count; i++, seat += step)
+        cast(traffic->crowd, &servers[seat % count], NULL, &room->receivers[i]);
 }
 
 /* Players' clocks are not in step, so paced senders take their turns in a fixed random order. */

@@ -32,7 +32,8 @@ static char *crier_arguments(const struct server *server)
 
 static char *nats_arguments(const struct server *server)
 {
-    setenv("GOGC", server->frugal ? "50" : "800", true);
+    /* Go collects less often at 400. Beyond that, its heap outgrows the caches and it slows. */
+    setenv("GOGC", server->frugal ? "50" : "400", true);
     write_file("nats.conf", text_of("listen: 127.0.0.1:%u\n"
                                     "max_pending: 2GB\n"
                                     "write_deadline: \"60s\"\n"
@@ -70,8 +71,7 @@ static char *mosquitto_arguments(const struct server *server)
 
 static char *zeromq_arguments(const struct server *server)
 {
-    return text_of("tcp://127.0.0.1:%u tcp://127.0.0.1:%u %d", server->port, server->outlet,
-                   server->frugal ? 1024 : 65536);
+    return text_of("tcp://127.0.0.1:%u tcp://127.0.0.1:%u", server->port, server->outlet);
 }
 
 static char *relay_arguments(const struct server *server)

@@ -26,6 +26,7 @@ static void take_turn(const void *argument)
 {
     const struct turn *turn = argument;
     turn->workload->run(turn->workload, turn->entrant);
+    server_stop_ours();
 }
 
 /* Leaves out those that are not installed, and lists the versions of the others. */
@@ -79,8 +80,12 @@ static bool run_workload(struct results *results)
 static void write_heading(FILE *out, const char *versions)
 {
     machine_describe(out);
-    fprintf(out, "Brokers: %s\nFigures: the median of %u runs of %g s, ± half their range\n",
+    fprintf(out,
+            "Brokers: %s\nRuns:    %u of %g s each; a figure is their median, ± half their range\n",
             versions, settings.repeats, (double)settings.duration / SECOND);
+    fputs("Columns: median, 99th and longest are delays; broker and generator, their share of a "
+          "core\n",
+          out);
     fflush(out);
 }
 
@@ -88,6 +93,8 @@ static FILE *open_table(const char *folder)
 {
     if ((mkdir(folder, 0777) != 0 && errno != EEXIST) || chdir(folder) != 0)
         err(2, "%s", folder);
+    unlink(CHART_FILE); /* Older ones would pass for this table's. */
+    unlink(LOG_FILE);
     FILE *table = fopen(TABLE_FILE, "we");
     if (table == NULL)
         err(2, "%s/" TABLE_FILE, folder);
@@ -102,7 +109,6 @@ static void finish(FILE *table, const struct results *all, unsigned count, const
     }
     if (fclose(table) != 0)
         err(2, TABLE_FILE);
-    unlink(CHART_FILE); /* An older one would pass for this table's. */
     bool charted = chart_write(CHART_FILE, all, count, versions);
     char *folder = get_current_dir_name();
     printf("\nWrote " TABLE_FILE "%s in %s\n", charted ? " and " CHART_FILE : "", folder);

@@ -26,6 +26,8 @@ static const char usage[] =
     "  -c, --crierd COMMAND another build, or one under valgrind; give absolute paths\n"
     "  -o, --output FOLDER  for table.txt and chart.svg; its disk is the one measured (results)\n"
     "\n"
+    "The servers' output from the last run that failed is kept in FOLDER/servers.log.\n"
+    "\n"
     "example: bench -b crier,relay -s 0.3 -r 1 fan-out\n";
 
 static _Noreturn void show_help(void)

@@ -7,7 +7,6 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,11 +15,12 @@
 #include <unistd.h>
 
 #define START_PATIENCE (60 * SECOND)
-#define LOG_FILE "servers.log"
 
 enum {
     USUAL_TIMER_SLACK_NS = 50000
 };
+
+static LIST_HEAD(, server) running;
 
 static struct sockaddr_in loopback(uint16_t port)
 {
@@ -99,6 +99,7 @@ void server_start(struct server *server)
     free(command);
     if (server->pid < 0 || clock_getcpuclockid(server->pid, &server->cpu_clock) != 0)
         fail_with_log(server);
+    LIST_INSERT_HEAD(&running, server, in_running);
     await_listener(server, server->outlet);
 }
 
@@ -107,6 +108,17 @@ void server_stop(struct server *server)
     int status;
     if (kill(server->pid, SIGTERM) != 0 || waitpid(server->pid, &status, 0) < 0 || status != 0)
         fail("%s did not stop cleanly", server->entrant->broker->name);
+    LIST_REMOVE(server, in_running);
+}
+
+void server_stop_ours(void)
+{
+    closefrom(STDERR_FILENO + 1);
+    for (struct server *server = LIST_FIRST(&running), *next; server != NULL; server = next) {
+        next = LIST_NEXT(server, in_running);
+        if (server->entrant->broker->standing == STANDING_OURS)
+            server_stop(server);
+    }
 }
 
 int64_t server_cpu(const struct server *server)

@@ -6,6 +6,7 @@
 
 #include "tests/bench/harness/trial.h"
 
+#include <sys/queue.h>
 #include <sys/types.h>
 
 enum {
@@ -53,13 +54,20 @@ struct server {
     uint16_t outlet; /* Where subscribers connect, if the dialect is one-way. */
     pid_t pid;
     clockid_t cpu_clock;
+    LIST_ENTRY(server) in_running;
 };
 
 /* Start it on the brokers' core, and wait until it listens. */
 void server_start(struct server *server);
 
-/* Ask it to stop, and wait. The end of a trial kills those that are left. */
+/* Ask it to stop, and fail unless it does so cleanly. */
 void server_stop(struct server *server);
+
+/*
+ * Close every socket and stop every crierd, so that a profiler or sanitizer in it has its say.
+ * The end of the trial kills the other servers.
+ */
+void server_stop_ours(void);
 
 /* A blocking socket, or -1 with errno. */
 int server_connect(uint16_t port);

@@ -52,7 +52,7 @@ static void write_line(FILE *out, const struct line *line, const struct outcome 
     }
     for (unsigned i = 0; i < columns->count; i++)
         write_cell(out, line, &columns->figures[i]);
-    fputs(line_is_generator_bound(line) ? "  generator-bound\n" : "\n", out);
+    fputs(line_is_generator_bound(line) ? "  (generator-bound)\n" : "\n", out);
 }
 
 static void write_verdict(FILE *out, const struct target *target, struct verdict verdict)

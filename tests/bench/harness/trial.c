@@ -109,6 +109,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
+static void keep_log(const char *folder)
+{
+    char *path = text_of("%s/" LOG_FILE, folder);
+    rename(path, LOG_FILE);
+    free(path);
+}
+
 static struct outcome take_outcome(int status)
 {
     struct outcome result = *outcome;
@@ -147,6 +154,8 @@ struct outcome trial_run(void (*run)(const void *), const void *argument)
     setpgid(trial, trial);
 
     int status = 0, signal = await_end(&status, trial, &signals);
+    if (status != 0)
+        keep_log(folder);
     nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (signal != 0)

@@ -15,6 +15,9 @@
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
 
+/* The servers' output. That of the last run that failed is kept, beside the table. */
+#define LOG_FILE "servers.log"
+
 enum {
     MAX_FIGURES = 8
 };

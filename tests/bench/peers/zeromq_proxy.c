@@ -1,14 +1,10 @@
 /*
  * zeromq_proxy.c - ZeroMQ as a broker: libzmq's own proxy, from an XSUB socket to an XPUB.
  *
- * It has no high-water marks, so it drops nothing. BATCH is how many bytes a connection reads or
- * writes at a time; only a libzmq built with its draft API, as Debian's is, can be told.
+ * It has no high-water marks, so it drops nothing.
  */
-#define ZMQ_BUILD_DRAFT_API
-
 #include <err.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <zmq.h>
 
@@ -18,14 +14,12 @@ static void set(void *socket, int option, int value)
         errx(1, "option %d: %s", option, zmq_strerror(zmq_errno()));
 }
 
-static void *listen_on(void *context, int type, const char *endpoint, int batch)
+static void *listen_on(void *context, int type, const char *endpoint)
 {
     void *socket = zmq_socket(context, type);
     set(socket, ZMQ_SNDHWM, 0);
     set(socket, ZMQ_RCVHWM, 0);
     set(socket, ZMQ_BACKLOG, 4096);
-    if (zmq_has("draft"))
-        set(socket, type == ZMQ_XSUB ? ZMQ_IN_BATCH_SIZE : ZMQ_OUT_BATCH_SIZE, batch);
     if (zmq_bind(socket, endpoint) != 0)
         errx(1, "%s: %s", endpoint, zmq_strerror(zmq_errno()));
     return socket;
@@ -38,12 +32,11 @@ int main(int argc, char **argv)
         zmq_version(&major, &minor, &patch);
         return printf("%d.%d.%d\n", major, minor, patch) < 0;
     }
-    if (argc != 4)
-        errx(2, "usage: bench-zeromq-proxy PUBLISHERS_ENDPOINT SUBSCRIBERS_ENDPOINT BATCH");
-    int batch = (int)strtol(argv[3], NULL, 10);
+    if (argc != 3)
+        errx(2, "usage: bench-zeromq-proxy PUBLISHERS_ENDPOINT SUBSCRIBERS_ENDPOINT");
     void *context = zmq_ctx_new();
-    void *inlet = listen_on(context, ZMQ_XSUB, argv[1], batch);
-    void *outlet = listen_on(context, ZMQ_XPUB, argv[2], batch);
+    void *inlet = listen_on(context, ZMQ_XSUB, argv[1]);
+    void *outlet = listen_on(context, ZMQ_XPUB, argv[2]);
     zmq_proxy(inlet, outlet, NULL);
     errx(1, "%s", zmq_strerror(zmq_errno()));
 }

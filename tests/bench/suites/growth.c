@@ -58,9 +58,10 @@ static struct world populate(const struct workload *workload, const struct entra
     struct shape shape = workload->shape;
     shape.rooms = world.clients;
     world.server = start_server((struct server){.entrant = entrant});
-    world.keeper = start_client(world.server, (struct role){.stores = true});
-    fill_cache(world.keeper, FIRST_ENTRY, world.entries, 0);
     world.traffic = traffic_new(shape, world.server, 1);
+    world.keeper = client_new(world.traffic->crowd, world.server, (struct role){.stores = true});
+    crowd_await_answers(world.traffic->crowd);
+    fill_cache(world.keeper, FIRST_ENTRY, world.entries, 0);
     return world;
 }
 
@@ -86,18 +87,18 @@ static void prepare_expiry(const struct world *world)
 {
     int64_t expiry = now() + TIME_TO_LIVE;
     fill_cache(world->keeper, FIRST_EXPIRING, world->entries, expiry);
-    crowd_idle(world->traffic->crowd, expiry - STALL - now());
-    if (count_cached(world->keeper) != 2 * (uint64_t)world->entries)
-        fail("the entries began to expire before they could be timed");
+    crowd_idle(world->traffic->crowd, expiry - 2 * STALL - now());
 }
 
 static void await_expiry(const struct world *world)
 {
+    if (count_cached(world->keeper) != 2 * (uint64_t)world->entries)
+        fail("the entries began to expire before they could be timed");
     int64_t deadline = now() + EXPIRY_PATIENCE;
     do {
         if (now() > deadline)
             fail("the entries did not expire");
-        crowd_idle(world->traffic->crowd, 2 * STALL);
+        crowd_idle(world->traffic->crowd, 3 * STALL);
     } while (count_cached(world->keeper) > world->entries);
 }
 

@@ -11,7 +11,7 @@
 #include <sys/param.h>
 
 #define REST (10 * MILLISECOND)
-#define FULLY_BUSY 0.9
+#define BUSY 0.75 /* The slower end of a window still waits now and then for the other. */
 
 enum {
     MAX_RESTS = 300,
@@ -86,6 +86,8 @@ struct reading measure_traffic(struct traffic *traffic, const struct server *ser
         reading.cpu[i] = (double)(server_cpu(&servers[i]) - before[i]);
         reading.total_cpu += reading.cpu[i];
     }
+    if (reading.generator > MAX(reading.total_cpu, BUSY * reading.wall))
+        report_generator_bound();
     return reading;
 }
 
@@ -104,8 +106,6 @@ void report_traffic(const struct traffic *traffic, const struct reading *reading
     report_delays(&traffic->delays);
     report("broker", UNIT_SHARE, reading->total_cpu / reading->wall);
     report("generator", UNIT_SHARE, reading->generator / reading->wall);
-    if (reading->generator > FULLY_BUSY * reading->wall && reading->generator > reading->total_cpu)
-        report_generator_bound();
 }
 
 void run_shape(const struct workload *workload, const struct entrant *entrant)
@@ -123,7 +123,9 @@ void fill_cache(struct client *client, unsigned first_topic, unsigned count, int
         struct topic topic = topic_numbered(first_topic + i, false);
         int64_t ttl_ms = expiry != 0 ? MAX((expiry - now()) / MILLISECOND, 1) : 0;
         request_cache(client, &topic, (struct span){payload, sizeof(payload)}, (uint64_t)ttl_ms);
-        if ((i + 1) % CACHE_BATCH == 0 || i + 1 == count)
-            crowd_sync(client->crowd);
+        if ((i + 1) % CACHE_BATCH == 0 || i + 1 == count) {
+            client->dialect->ping(client);
+            crowd_await_answers(client->crowd);
+        }
     }
 }

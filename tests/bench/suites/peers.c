@@ -1,7 +1,8 @@
 /*
  * peers.c - crier beside the other brokers, with resumable sessions on.
  *
- * A window is as large as lets every broker write tens of kilobytes at a time.
+ * A window lets every broker write at least 50 kB at a time to each receiver. It is not much
+ * larger, because the slowest brokers take seconds to work one off.
  */
 #include "tests/bench/generator/probe.h"
 #include "tests/bench/suites/measure.h"
@@ -16,31 +17,35 @@ enum {
     GATHER_MS = 4,
 };
 
-#define PEERS                                                                             \
-    {.name = "NATS", .broker = &broker_nats}, {.name = "Redis", .broker = &broker_redis}, \
-        {.name = "Valkey", .broker = &broker_valkey},                                     \
-        {.name = "Mosquitto", .broker = &broker_mosquitto},                               \
-    {                                                                                     \
-        .name = "ZeroMQ", .broker = &broker_zeromq                                        \
-    }
-
 static const struct entrant everyone[] = {
     {.name = "crier", .broker = &broker_crier},
-    PEERS,
+    {.name = "NATS", .broker = &broker_nats},
+    {.name = "Redis", .broker = &broker_redis},
+    {.name = "Valkey", .broker = &broker_valkey},
+    {.name = "Mosquitto", .broker = &broker_mosquitto},
+    {.name = "ZeroMQ", .broker = &broker_zeromq},
     {.name = "relay", .broker = &broker_relay},
     {0},
 };
 
 static const struct entrant real_brokers[] = {
     {.name = "crier", .broker = &broker_crier},
-    PEERS,
+    {.name = "NATS", .broker = &broker_nats},
+    {.name = "Redis", .broker = &broker_redis},
+    {.name = "Valkey", .broker = &broker_valkey},
+    {.name = "Mosquitto", .broker = &broker_mosquitto},
+    {.name = "ZeroMQ", .broker = &broker_zeromq},
     {0},
 };
 
 static const struct entrant with_gathering[] = {
     {.name = "crier", .broker = &broker_crier},
     {.name = "crier, 4 ms", .broker = &broker_crier, .gather_ms = GATHER_MS},
-    PEERS,
+    {.name = "NATS", .broker = &broker_nats},
+    {.name = "Redis", .broker = &broker_redis},
+    {.name = "Valkey", .broker = &broker_valkey},
+    {.name = "Mosquitto", .broker = &broker_mosquitto},
+    {.name = "ZeroMQ", .broker = &broker_zeromq},
     {.name = "relay", .broker = &broker_relay},
     {.name = "relay, 4 ms", .broker = &broker_relay, .gather_ms = GATHER_MS},
     {0},
@@ -78,7 +83,7 @@ static double memory_at_rest(const struct server *server, struct crowd *crowd)
     return server_resident_bytes(server);
 }
 
-/* What the process grows by. The kernel's own memory for a socket is the same for all. */
+/* What the process grows by; the kernel's memory for the sockets is not counted. */
 static void run_idle(const struct workload *workload, const struct entrant *entrant)
 {
     struct server *server = start_server((struct server){.entrant = entrant, .frugal = true});
@@ -144,7 +149,7 @@ static const struct workload workloads[] = {
         .name = "topics",
         .title = "1 → 1 among 110,000 subscriptions",
         .run = run_among_bystanders,
-        .shape = {.topics = 10000, .window = 8192},
+        .shape = {.topics = 10000, .window = 2048},
         .entrants = real_brokers,
         .targets = {{"crier", CPU_A_DELIVERY, RULE_LEADS_BY, 10, NULL}},
         .charted = CPU_A_DELIVERY,

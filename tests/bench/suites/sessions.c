@@ -152,12 +152,6 @@ static void run_paused(const struct workload *workload, const struct entrant *en
     traffic_run_count(traffic, count + 1);
 }
 
-#define COSTS_LITTLE                                                     \
-    {                                                                    \
-        {"resumable", DELIVERY_RATE, RULE_LEADS_BY, 0.85, "plain"},      \
-            {"resumable", CPU_A_DELIVERY, RULE_LEADS_BY, 0.85, "plain"}, \
-    }
-
 static const struct workload workloads[] = {
     {
         .name = "sessions-1",
@@ -165,7 +159,8 @@ static const struct workload workloads[] = {
         .run = run_shape,
         .shape = {.window = 16384},
         .entrants = on_and_off,
-        .targets = COSTS_LITTLE,
+        .targets = {{"resumable", DELIVERY_RATE, RULE_LEADS_BY, 0.85, "plain"},
+                    {"resumable", CPU_A_DELIVERY, RULE_LEADS_BY, 0.85, "plain"}},
     },
     {
         .name = "sessions-100",
@@ -173,7 +168,8 @@ static const struct workload workloads[] = {
         .run = run_shape,
         .shape = {.receivers = 100, .window = 2048},
         .entrants = on_and_off,
-        .targets = COSTS_LITTLE,
+        .targets = {{"resumable", DELIVERY_RATE, RULE_LEADS_BY, 0.85, "plain"},
+                    {"resumable", CPU_A_DELIVERY, RULE_LEADS_BY, 0.85, "plain"}},
     },
     {
         .name = "durable",
