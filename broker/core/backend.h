@@ -42,6 +42,12 @@ struct backend {
 
     /* The rest may be NULL. None may end a session. */
 
+    /* INSPECT "topics", where the cache is not this broker's. See list_topics_between(). */
+    void (*list_topics)(struct page *page);
+
+    /* This session replaced another. Read no more from it until that one's will is carried out. */
+    void (*await_will)(struct ticket ticket);
+
     /* A client of this broker, or a will, dispatched these. They are not yet delivered here. */
     void (*forward)(struct ticket from, const struct run *run);
 

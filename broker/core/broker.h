@@ -54,6 +54,7 @@ struct broker {
 
     struct counters total;
     enum health backplane_health;
+    uint64_t backplane_cached, backplane_cache_bytes; /* As it last said. */
 
     struct crier_buffer frame;   /* Where replies are built. */
     struct crier_buffer message; /* Where a message is built, if it is not forwarded as it came. */

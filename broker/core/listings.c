@@ -24,10 +24,10 @@ static void pack_topic(struct page *page, struct span name, struct topic *topic,
 }
 
 /* A merge of the router's topics and the cache's, which are both in the order of their names. */
-void list_topics(struct page *page)
+bool list_topics_between(struct page *page, const struct index *entries, struct span end)
 {
     struct broker *broker = page->ticket.broker;
-    const struct index *topics = &broker->router.topics.by_name, *entries = &broker->cache.entries;
+    const struct index *topics = &broker->router.topics.by_name;
     struct index_node *routed = candidate_after(topics, page->after, page->match);
     struct index_node *stored = candidate_after(entries, page->after, page->match);
 
@@ -36,6 +36,8 @@ void list_topics(struct page *page)
                     : routed == NULL ? 1
                                      : span_compare(routed->name, stored->name);
         struct span name = order <= 0 ? routed->name : stored->name;
+        if (end.size > 0 && span_compare(name, end) > 0)
+            break;
         struct topic *topic = order <= 0 ? CONTAINER_OF(routed, struct topic, by_name) : NULL;
         bool cached =
             order >= 0 && CONTAINER_OF(stored, struct entry, by_topic)->expiry > broker->now;
@@ -43,13 +45,22 @@ void list_topics(struct page *page)
         if ((topic != NULL || cached) && page_shows(page, name))
             pack_topic(page, name, topic, cached);
         if (!page_pass_topic(page, name))
-            break;
+            return false;
         if (order <= 0)
             routed = next_candidate(topics, routed, page->match);
         if (order >= 0)
             stored = next_candidate(entries, stored, page->match);
     }
-    page_send(page, routed != NULL || stored != NULL);
+    return true;
+}
+
+void list_topics(struct page *page)
+{
+    const struct broker *broker = page->ticket.broker;
+    if (broker->backend->list_topics != NULL)
+        broker->backend->list_topics(page);
+    else
+        page_send(page, !list_topics_between(page, &broker->cache.entries, (struct span){0}));
 }
 
 static void pack_who(struct crier_buffer *row, const struct session *session)

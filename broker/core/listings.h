@@ -10,4 +10,10 @@ void list_topics(struct page *page);
 void list_clients(struct page *page);
 void list_subscriptions(struct page *page);
 
+/*
+ * Pack the rows of "topics" from the page's `after` up to `end` (empty: all), taking `entries` for
+ * the cache. False if the page ended first.
+ */
+bool list_topics_between(struct page *page, const struct index *entries, struct span end);
+
 #endif

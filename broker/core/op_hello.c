@@ -127,7 +127,8 @@ static void begin(struct ticket ticket, const struct hello *hello)
         return;
     }
     struct crier_piece *greeting = greeting_for(ticket, session, false);
-    if (greeting != NULL && old != NULL)
+    bool replaces = greeting != NULL && old != NULL;
+    if (replaces)
         replace(broker, old);
     if (greeting == NULL || !roster_admit(roster, session)) {
         crier_piece_release(&broker->pool, greeting);
@@ -136,6 +137,8 @@ static void begin(struct ticket ticket, const struct hello *hello)
     }
     greet(broker, session->link, greeting);
     session_log(broker, session, LOG_LEVEL_INFO, "connected");
+    if (replaces && broker->backend->await_will != NULL)
+        broker->backend->await_will(ticket);
 }
 
 void op_hello(struct request *request)
