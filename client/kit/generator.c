@@ -1,0 +1,45 @@
+/*
+ * generator.c - a coroutine with no scheduler, which its reader steps.
+ */
+#include "scheduler.h"
+
+#include <stdlib.h>
+
+struct crier_generator {
+    crier_co co;
+};
+
+int crier_generator_new(crier_generator **out, crier_co_fn *run, void *locals)
+{
+    if (run == NULL)
+        return CRIER_EINVAL;
+    crier_generator *generator = malloc(sizeof(*generator));
+    if (generator == NULL)
+        return CRIER_ENOMEM;
+    generator->co = (crier_co){.run = run, .locals = locals};
+    *out = generator;
+    return 0;
+}
+
+void crier_generator_free(crier_generator *generator)
+{
+    free(generator);
+}
+
+bool crier_co_offer(crier_co *co, const void *item)
+{
+    co->item = item;
+    return true;
+}
+
+bool crier_generator_next(const void **item, crier_generator *generator)
+{
+    crier_co *co = &generator->co;
+    co->item = NULL;
+    if (!co->has_ended) {
+        co->point = co->run(co, co->locals);
+        co->has_ended = co->point <= 0;
+    }
+    *item = co->item;
+    return !co->has_ended;
+}

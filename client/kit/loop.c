@@ -1,0 +1,278 @@
+/*
+ * loop.c - the frame loop and its modules.
+ *
+ * A destroyed module stays in the list until the loop is freed. That is what keeps a second one
+ * from being made, and it lets any hook destroy any module in the middle of a walk.
+ */
+#include <crier/loop.h>
+
+#include <stdlib.h>
+
+#include "clock.h"
+#include "scheduler.h"
+
+static const double LONGEST_FRAME = 0.25;
+static const double MAX_RATE = 10000;
+
+enum life {
+    MADE,
+    STARTED,
+    DESTROYED,
+};
+
+struct instance {
+    TAILQ_ENTRY(instance) in_loop;
+    const crier_module *module;
+    enum life life;
+    max_align_t self[];
+};
+
+/* Turns any amounts of time into steps of one length. */
+struct accumulator {
+    double step;
+    double saved;
+};
+
+struct crier_loop {
+    crier_scheduler *scheduler; /* It also holds the client. */
+    void *owner;
+    TAILQ_HEAD(instances, instance) instances;
+    struct accumulator frames;
+    struct accumulator fixed;
+    double poll_budget;
+    enum life life;
+    bool is_busy;
+};
+
+int crier_loop_new(crier_loop **out, crier *client, void *owner)
+{
+    crier_loop *loop = calloc(1, sizeof(*loop));
+    if (loop == NULL || crier_scheduler_new(&loop->scheduler, client) < 0) {
+        free(loop);
+        return CRIER_ENOMEM;
+    }
+    loop->owner = owner;
+    TAILQ_INIT(&loop->instances);
+    crier_loop_set_rates(loop, 60, 50);
+    crier_loop_set_poll_budget(loop, 0.002);
+    *out = loop;
+    return 0;
+}
+
+void crier_loop_free(crier_loop *loop)
+{
+    if (loop == NULL)
+        return;
+    loop->life = DESTROYED;
+    loop->is_busy = true;
+    crier_scheduler_close(loop->scheduler); /* First: their locals may be in a module. */
+
+    struct instance *instance;
+    for (instance = TAILQ_LAST(&loop->instances, instances); instance != NULL;
+         instance = TAILQ_PREV(instance, instances, in_loop))
+        crier_loop_destroy(loop, instance->module);
+    for (struct instance *next = TAILQ_FIRST(&loop->instances); (instance = next) != NULL;) {
+        next = TAILQ_NEXT(instance, in_loop);
+        free(instance);
+    }
+    crier_scheduler_free(loop->scheduler);
+    free(loop);
+}
+
+void *crier_loop_owner(const crier_loop *loop)
+{
+    return loop->owner;
+}
+
+crier_scheduler *crier_loop_scheduler(const crier_loop *loop)
+{
+    return loop->scheduler;
+}
+
+int crier_loop_set_rates(crier_loop *loop, double frames, double fixed_updates)
+{
+    if (!(frames >= 1 && frames <= MAX_RATE && fixed_updates >= 1 && fixed_updates <= MAX_RATE))
+        return CRIER_EINVAL;
+    loop->frames = (struct accumulator){.step = 1 / frames};
+    loop->fixed = (struct accumulator){.step = 1 / fixed_updates};
+    return 0;
+}
+
+void crier_loop_set_poll_budget(crier_loop *loop, double budget)
+{
+    loop->poll_budget = budget;
+}
+
+/* ---- Modules ---- */
+
+static struct instance *find(const crier_loop *loop, const crier_module *module)
+{
+    struct instance *instance = TAILQ_FIRST(&loop->instances);
+    while (instance != NULL && instance->module != module)
+        instance = TAILQ_NEXT(instance, in_loop);
+    return instance;
+}
+
+static void insert_in_order(crier_loop *loop, struct instance *instance)
+{
+    struct instance *later = TAILQ_FIRST(&loop->instances);
+    while (later != NULL && later->module->order <= instance->module->order)
+        later = TAILQ_NEXT(later, in_loop);
+    if (later != NULL)
+        TAILQ_INSERT_BEFORE(later, instance, in_loop);
+    else
+        TAILQ_INSERT_TAIL(&loop->instances, instance, in_loop);
+}
+
+static int start(crier_loop *loop, struct instance *instance)
+{
+    instance->life = STARTED;
+    int rc = instance->module->start != NULL ? instance->module->start(loop, instance->self) : 0;
+    if (rc >= 0)
+        return 0;
+    instance->life = DESTROYED;
+    return rc;
+}
+
+int crier_loop_add(crier_loop *loop, const crier_module *module)
+{
+    struct instance *instance = find(loop, module);
+    if (instance != NULL)
+        return instance->life == DESTROYED ? CRIER_ECLOSED : 0;
+    if (loop->life == DESTROYED)
+        return CRIER_ECLOSED;
+
+    if (module->size > PTRDIFF_MAX ||
+        (instance = calloc(1, sizeof(*instance) + module->size)) == NULL)
+        return CRIER_ENOMEM;
+    instance->module = module;
+    insert_in_order(loop, instance);
+    return loop->life == STARTED ? start(loop, instance) : 0;
+}
+
+void *crier_loop_get(crier_loop *loop, const crier_module *module)
+{
+    return crier_loop_add(loop, module) == 0 ? find(loop, module)->self : NULL;
+}
+
+int crier_loop_destroy(crier_loop *loop, const crier_module *module)
+{
+    struct instance *instance = find(loop, module);
+    if (instance == NULL || instance->life == DESTROYED)
+        return 0;
+    bool was_started = instance->life == STARTED;
+    instance->life = DESTROYED;
+    if (was_started && module->stop != NULL)
+        module->stop(loop, instance->self);
+    return 1;
+}
+
+/* ---- Running ---- */
+
+int crier_loop_start(crier_loop *loop)
+{
+    if (loop->is_busy)
+        return CRIER_EBUSY;
+    if (loop->life == STARTED)
+        return 0;
+    loop->life = STARTED;
+    loop->is_busy = true;
+    int rc = 0;
+    struct instance *instance;
+    TAILQ_FOREACH (instance, &loop->instances, in_loop) {
+        if (instance->life == MADE && (rc = start(loop, instance)) < 0) {
+            loop->life = MADE; /* Another call goes on with the rest. */
+            break;
+        }
+    }
+    loop->is_busy = false;
+    return rc;
+}
+
+static bool take_step(struct accumulator *accumulator)
+{
+    if (!has_reached(accumulator->saved, accumulator->step))
+        return false;
+    accumulator->saved -= accumulator->step;
+    return true;
+}
+
+enum phase {
+    FIXED_UPDATE,
+    UPDATE,
+    LATE_UPDATE,
+};
+
+static void run_phase(crier_loop *loop, enum phase phase, double dt)
+{
+    struct instance *instance;
+    TAILQ_FOREACH (instance, &loop->instances, in_loop) {
+        const crier_module *module = instance->module;
+        void (*hooks[])(crier_loop *, void *, float) = {module->fixed_update, module->update,
+                                                        module->late_update};
+        if (instance->life == STARTED && hooks[phase] != NULL)
+            hooks[phase](loop, instance->self, (float)dt);
+    }
+}
+
+static int poll_client(crier_loop *loop)
+{
+    crier_scheduler *scheduler = loop->scheduler;
+    int rc = scheduler->client != NULL ? crier_poll(scheduler->client, loop->poll_budget) : 0;
+    if (rc == CRIER_ECLOSED)
+        scheduler->client = NULL;
+    return rc < 0 ? rc : 0;
+}
+
+int crier_loop_frame(crier_loop *loop, double dt)
+{
+    if (!is_duration(dt))
+        return CRIER_EINVAL;
+    dt = fmin(dt, fmax(LONGEST_FRAME, loop->frames.step));
+    int rc = crier_loop_start(loop);
+    if (rc == 0)
+        rc = crier_scheduler_begin_frame(loop->scheduler, dt);
+    if (rc < 0)
+        return rc;
+
+    loop->is_busy = true;
+    rc = poll_client(loop);
+    for (loop->fixed.saved += dt; take_step(&loop->fixed);)
+        run_phase(loop, FIXED_UPDATE, loop->fixed.step);
+    run_phase(loop, UPDATE, dt);
+    crier_scheduler_resume(loop->scheduler);
+    run_phase(loop, LATE_UPDATE, dt);
+    loop->is_busy = false;
+    return rc;
+}
+
+int crier_loop_advance(crier_loop *loop, double elapsed)
+{
+    if (loop->is_busy)
+        return CRIER_EBUSY;
+    if (!is_duration(elapsed))
+        return CRIER_EINVAL;
+    int count = 0;
+    loop->frames.saved += fmin(elapsed, fmax(LONGEST_FRAME, loop->frames.step));
+    for (; take_step(&loop->frames); count++) {
+        int rc = crier_loop_frame(loop, loop->frames.step);
+        if (rc < 0)
+            return rc;
+    }
+    return count;
+}
+
+double crier_loop_timeout(const crier_loop *loop)
+{
+    return fmax(loop->frames.step - loop->frames.saved, 0);
+}
+
+float crier_loop_fixed_phase(const crier_loop *loop)
+{
+    return (float)fmin(fmax(loop->fixed.saved / loop->fixed.step, 0), 1);
+}
+
+void crier_loop_reset_phase(crier_loop *loop)
+{
+    loop->fixed.saved = 0;
+}
