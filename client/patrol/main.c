@@ -1,0 +1,92 @@
+/*
+ * main.c - crier-patrol: the clock, the signals and the window, around a game that knows of none.
+ */
+#include <err.h>
+#include <signal.h>
+#include <time.h>
+
+#include "options.h"
+#include "window/window.h"
+
+static volatile sig_atomic_t is_interrupted;
+
+static void interrupt(int number)
+{
+    (void)number;
+    is_interrupted = 1;
+}
+
+/* A signal, or a reader of our output that has gone, ends the game with a goodbye to the room. */
+static void catch_signals(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    for (size_t i = 0; i < sizeof(signals) / sizeof(*signals); i++)
+        sigaction(signals[i], &(struct sigaction){.sa_handler = interrupt}, NULL);
+}
+
+static double clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void play(struct game *game, struct window *window, bool is_fast)
+{
+    double then = clock_now();
+    while (!game->has_ended && !is_interrupted) {
+        double next_frame = crier_loop_timeout(game->loop);
+        if (!is_fast)
+            nanosleep(&(struct timespec){.tv_nsec = (long)(next_frame * 1e9)}, NULL);
+        if (window != NULL && !window_read_keys(window, &game->input))
+            return;
+
+        double now = clock_now();
+        if (game_advance(game, is_fast ? next_frame : now - then, now) > 0 && window != NULL)
+            window_show(window, game);
+        then = now;
+    }
+}
+
+static void explain_failure(int error, const struct room_address *address)
+{
+    if (error == CRIER_ETLS && address->ca_file != NULL)
+        warnx("no certificate could be read from %s", address->ca_file);
+    else
+        warnx("%s", crier_strerror(error));
+}
+
+int main(int argc, char **argv)
+{
+    static struct game game;
+    struct options options;
+    options_parse(&options, argc, argv);
+    catch_signals();
+
+    struct window *window = NULL;
+    if (!options.is_headless || options.screenshot != NULL) {
+        window = window_open(!options.is_headless);
+        if (window == NULL)
+            return EXIT_FAILURE;
+    }
+
+    int status = EXIT_SUCCESS;
+    int rc = game_open(&game, &options.settings, clock_now());
+    if (rc == 0) {
+        play(&game, options.is_headless ? NULL : window, options.is_fast);
+        crier_poll(game.room.client, 0); /* So that the last frame's messages are in the picture. */
+        rc = game.error;
+    }
+    if (rc == 0 && options.screenshot != NULL && !window_save(window, &game, options.screenshot))
+        status = EXIT_FAILURE;
+    window_close(window);
+    game_close(&game);
+
+    if (rc < 0) {
+        explain_failure(rc, &options.settings.address);
+        return EXIT_FAILURE;
+    }
+    if (options.is_headless || options.settings.rounds > 0)
+        scoreboard_print(&game.room.board, stdout);
+    return status;
+}

@@ -1,0 +1,166 @@
+/*
+ * options.c - the command line. An option wins over its environment variable.
+ */
+#include "options.h"
+
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pwd.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const char HELP[] =
+    "usage: crier-patrol [OPTION]...\n"
+    "Slip past the guards, and see the scores of everyone in your room.\n"
+    "\n"
+    "  --server ADDR      the broker, or several with commas between\n"
+    "                     (default: $CRIER_SERVER, or " CRIER_DEFAULT_SERVER ")\n"
+    "  --ca FILE          the authorities to trust for tls:// (default: $CRIER_CA)\n"
+    "  --room ROOM        whose scoreboard to share (default: lobby)\n"
+    "  --name NAME        your name on it (default: LOGIN@HOST)\n"
+    "  --seed N           the same seed gives the same round\n"
+    "  --bot              play by itself\n"
+    "  --headless         open no window, and print each event as a line\n"
+    "  --fast             do not wait for the clock\n"
+    "  --rounds N         exit after N game overs, printing the scoreboard\n"
+    "  --screenshot FILE  on exit, save the last frame as a PNG\n"
+    "  --help, --version\n"
+    "\n"
+    "$CRIER_TOKEN is the credential, for a broker that asks for one.\n"
+    "Keys: W A S D move, Shift runs, Space jumps, arrows look, Esc gives up.\n";
+
+static const struct option OPTIONS[] = {
+    {"server", required_argument, NULL, 's'},
+    {"ca", required_argument, NULL, 'c'},
+    {"room", required_argument, NULL, 'r'},
+    {"name", required_argument, NULL, 'n'},
+    {"seed", required_argument, NULL, 'e'},
+    {"bot", no_argument, NULL, 'b'},
+    {"headless", no_argument, NULL, 'l'},
+    {"fast", no_argument, NULL, 'f'},
+    {"rounds", required_argument, NULL, 'o'},
+    {"screenshot", required_argument, NULL, 'p'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
+    {0},
+};
+
+static const char *from_environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value != NULL && *value != '\0' ? value : NULL;
+}
+
+static uint64_t parse_number(const char *option, const char *text, uint64_t least, uint64_t most)
+{
+    char *end;
+    errno = 0;
+    uint64_t number = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end != '\0' || errno != 0 || number < least ||
+        number > most)
+        errx(EXIT_USAGE, "%s takes a whole number from %" PRIu64 " to %" PRIu64, option, least,
+             most);
+    return number;
+}
+
+/* The value is not repeated in the complaint: it may hold what a terminal should not get. */
+static void check_name(const char *option, const char *name)
+{
+    if (strlen(name) > MAX_NAME)
+        errx(EXIT_USAGE, "%s is longer than %d bytes", option, MAX_NAME);
+    const char *problem = crier_level_problem(name);
+    if (problem != NULL)
+        errx(EXIT_USAGE, "%s cannot be a level of a topic: %s", option, problem);
+}
+
+static const char *default_name(struct options *options)
+{
+    const struct passwd *user = getpwuid(getuid());
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    snprintf(options->default_name, sizeof(options->default_name), "%.30s@%.32s",
+             user != NULL ? user->pw_name : "player", host);
+    return options->default_name;
+}
+
+static void take_option(struct options *options, int option, const char *value)
+{
+    struct settings *settings = &options->settings;
+    switch (option) {
+    case 's':
+        settings->address.servers = value;
+        break;
+    case 'c':
+        settings->address.ca_file = value;
+        break;
+    case 'r':
+        settings->address.room = value;
+        break;
+    case 'n':
+        settings->address.player = value;
+        break;
+    case 'e':
+        settings->seed = parse_number("--seed", value, 0, UINT64_MAX);
+        break;
+    case 'o':
+        settings->rounds = (int)parse_number("--rounds", value, 1, INT_MAX);
+        break;
+    case 'b':
+        settings->has_bot = true;
+        break;
+    case 'l':
+        options->is_headless = true;
+        break;
+    case 'f':
+        options->is_fast = true;
+        break;
+    case 'p':
+        options->screenshot = value;
+        break;
+    case 'h':
+        fputs(HELP, stdout);
+        exit(EXIT_SUCCESS);
+    case 'v':
+        printf("crier-patrol %s\n", crier_version());
+        exit(EXIT_SUCCESS);
+    default:
+        errx(EXIT_USAGE, "see crier-patrol --help");
+    }
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+    *options = (struct options){0};
+    struct settings *settings = &options->settings;
+    settings->seed = (uint64_t)time(NULL) * (uint64_t)getpid();
+    settings->address = (struct room_address){
+        .room = "lobby",
+        .player = default_name(options),
+        .servers = from_environment("CRIER_SERVER"),
+        .token = from_environment("CRIER_TOKEN"),
+        .ca_file = from_environment("CRIER_CA"),
+    };
+    for (int option; (option = getopt_long(argc, argv, "", OPTIONS, NULL)) != -1;)
+        take_option(options, option, optarg);
+
+    if (optind < argc)
+        errx(EXIT_USAGE, "only options are taken: see crier-patrol --help");
+    check_name("--room", settings->address.room);
+    check_name("--name", settings->address.player);
+    const char *problem = crier_servers_problem(settings->address.servers);
+    if (problem != NULL)
+        errx(EXIT_USAGE, "--server or CRIER_SERVER: %s", problem);
+    if (options->is_headless && settings->rounds > 0 && !settings->has_bot)
+        errx(EXIT_USAGE, "with --headless, --rounds needs --bot: nobody else could play them");
+    settings->events = options->is_headless ? stdout : NULL;
+    settings->warnings = stderr;
+}

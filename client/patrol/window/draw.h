@@ -1,0 +1,34 @@
+/*
+ * draw.h - the three layers of the picture, in the order drawn, and the colours that they share.
+ */
+#ifndef PATROL_DRAW_H
+#define PATROL_DRAW_H
+
+#include "../game.h"
+#include "text.h"
+
+enum {
+    PLAYER_BLUE = 0x2f8cff,
+    GUARD_GREY = 0x7d8796,
+    ALARM_RED = 0xff3b30,
+    VILLAGER_PURPLE = 0xb866e0,
+    GOLD = 0xffd24a,
+    WHITE = 0xffffff,
+    PALE = 0xc3cad6,
+    INK = 0x141a26,
+    WOOD = 0x9a6a3a,
+};
+
+/* `battle` is NULL outside one. `phase` is how far bodies are between two fixed updates. */
+void draw_scenery(struct canvas *canvas, const struct map *map, const struct battle *battle);
+void draw_people(struct canvas *canvas, const struct fonts *fonts, const struct battle *battle,
+                 float phase);
+void draw_hud(struct canvas *canvas, const struct fonts *fonts, const struct game *game);
+
+/* Of the ground, and of the small map: an area whose guard is chasing blushes. */
+colour area_colour(int area, const struct battle *battle);
+
+/* The small map of a battle, at the bottom left. */
+void draw_chart(struct canvas *canvas, const struct game *game);
+
+#endif
