@@ -41,3 +41,6 @@ AM_MAKEFLAGS = --no-print-directory
 EXTRA_DIST += tests/support/summary
 $(TEST_SUITE_LOG): $(TEST_LOGS)
 	@$(SHELL) $(srcdir)/tests/support/summary $(TEST_LOGS) >$@; status=$$?; cat $@; exit $$status
+
+# It reads the tests too, and so needs Check.
+include .ci/lint.inc

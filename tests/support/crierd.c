@@ -1,7 +1,8 @@
 #include "tests/support/crierd.h"
 
 #include "tests/support/loopback.h"
-#include "tests/support/runner.h"
+#include "tests/support/patience.h"
+#include "tests/support/peer.h"
 #include "tests/support/scratch.h"
 
 /* A lasting copy of `list`, after `gap` empty places. */
@@ -43,7 +44,11 @@ struct crierd *crierd_start(const struct command *command)
 
 void crierd_stop(struct crierd *broker)
 {
-    int status = process_end(broker->process, SIGTERM);
+    process_signal(broker->process, SIGTERM);
+    /* It would wait two seconds for peers that never hang up. */
+    for (double began = seconds_now(); process_is_running(broker->process) && keep_waiting(began);)
+        peer_answer_shutdowns();
+    int status = process_wait(broker->process);
     require(status == 0, "crierd exited with %d:\n%s", status, process_errors(broker->process));
 }
 

@@ -14,11 +14,13 @@ enum {
     READ_SIZE = 64 << 10
 };
 
+static struct peer *newest;
+
 struct peer *peer_adopt(int fd)
 {
     struct peer *peer = scratch_alloc(sizeof(*peer));
-    peer->fd = fd;
-    return peer;
+    *peer = (struct peer){.fd = fd, .older = newest};
+    return newest = peer;
 }
 
 struct peer *peer_connect(const char *address)
@@ -66,6 +68,19 @@ void peer_close(struct peer *peer)
     peer->tls = NULL;
     peer->fd = -1;
     peer->input_used = 0;
+}
+
+void peer_close_all(void)
+{
+    for (; newest != NULL; newest = newest->older)
+        peer_close(newest);
+}
+
+void peer_answer_shutdowns(void)
+{
+    for (struct peer *peer = newest; peer != NULL; peer = peer->older)
+        if (poll(&(struct pollfd){.fd = peer->fd, .events = POLLRDHUP}, 1, 0) > 0)
+            shutdown(peer->fd, SHUT_WR);
 }
 
 void peer_send_bytes(struct peer *peer, struct span bytes)

@@ -26,6 +26,7 @@ struct peer {
     struct crier_buffer input;
     size_t input_used;
     json_object *last;
+    struct peer *older;
 };
 
 /* Connect, say HELLO with these options, and expect OK. */
@@ -40,6 +41,10 @@ void peer_hello(struct peer *peer, const char *options);
 
 /* Close the socket, without a BYE. */
 void peer_close(struct peer *peer);
+void peer_close_all(void);
+
+/* End the output of each peer whose other end has ended its own. Their input can still be read. */
+void peer_answer_shutdowns(void);
 
 void peer_send(struct peer *peer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void peer_send_bytes(struct peer *peer, struct span bytes);

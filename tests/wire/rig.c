@@ -6,18 +6,14 @@
 #include <stdlib.h>
 
 enum {
-    MAX_PEERS = 256,
     BATCH_SIZE = 64 << 10
 };
 
 struct crierd *broker;
-static struct peer *peers[MAX_PEERS];
-static size_t peer_count;
 
 static void finish(void)
 {
-    while (peer_count > 0)
-        peer_close(peers[--peer_count]);
+    peer_close_all();
     if (broker->process->status < 0)
         crierd_stop(broker);
 }
@@ -30,8 +26,7 @@ void start_broker(const struct command *command)
 
 struct peer *stranger(void)
 {
-    require(peer_count < MAX_PEERS, "too many peers");
-    return peers[peer_count++] = peer_connect(broker->address);
+    return peer_connect(broker->address);
 }
 
 struct peer *client(const char *options)

@@ -36,8 +36,6 @@ TEST(clients_of_ipv4_ipv6_and_a_unix_socket_hear_each_other)
         for (int to = 0; to < 3; to++)
             peer_expect(peers[to], "[4, 0, 'score', [%d]]", from);
     }
-    peer_close(peers[1]);
-    peer_close(peers[2]);
 }
 
 TEST(port_in_use_is_named)
