@@ -1,0 +1,102 @@
+/*
+ * client.c - libcrier, with a broker that says anything after a sound answer to HELLO.
+ */
+#include "proto/pack.h"
+#include "proto/text.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <crier/crier.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static void on_message(crier *client, const crier_message *message, void *owner)
+{
+    (void)client, (void)owner;
+    for (size_t i = 0; message != NULL && i < crier_arg_count(message); i++) {
+        crier_value value;
+        char text[16];
+        int rc = crier_arg(&value, message, i);
+        assert(rc == 0);
+        if (crier_arg_text(text, sizeof(text), message, i) >= 0)
+            assert(crier_text_is_plain(span_of(text)));
+    }
+}
+
+static void on_reply(crier *client, int result, const crier_message *message, void *owner)
+{
+    assert((result < 0) == (message == NULL));
+    on_message(client, message, owner);
+}
+
+static void on_status(crier *client, const crier_status *status, void *owner)
+{
+    (void)client, (void)owner;
+    assert(crier_text_is_plain(span_of(status->text)));
+}
+
+static crier *open_busy_client(void)
+{
+    crier *client = NULL;
+    crier_open(&client, "unix:broker.sock",
+               &(crier_options){.size = sizeof(crier_options), .on_status = on_status});
+    assert(client != NULL);
+    crier_subscribe(client, "#", on_message, NULL, CRIER_REPLAY);
+    crier_subscribe(client, "a", on_message, NULL, CRIER_ONCE);
+    crier_cache(client, "a", CRIER_ARGS(1), 0, 0);
+    crier_pull(client, "a", 0, on_reply, NULL);
+    crier_inspect(client, "topics", NULL, on_reply, NULL);
+    return client;
+}
+
+static int accept_from(crier *client)
+{
+    static int listener = -1;
+    if (listener < 0) {
+        struct sockaddr_un address = {AF_UNIX, "broker.sock"};
+        unlink(address.sun_path);
+        listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+        int rc = bind(listener, (struct sockaddr *)&address, sizeof(address)) | listen(listener, 8);
+        assert(rc == 0);
+    }
+    int fd;
+    while ((fd = accept(listener, NULL, NULL)) < 0)
+        crier_poll(client, CRIER_FOREVER);
+    crier_poll(client, CRIER_FOREVER);
+    return fd;
+}
+
+static void tell(crier *client, int fd, struct span bytes)
+{
+    send(fd, bytes.data, bytes.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+    crier_poll(client, CRIER_FOREVER);
+}
+
+static void welcome(crier *client, int fd)
+{
+    struct crier_buffer frame = {0};
+    crier_frame_begin(&frame, CRIER_OP_OK, 1, 1);
+    crier_pack_map(&frame, 6);
+    crier_pack_uint_pair(&frame, "version", CRIER_PROTOCOL_VERSION);
+    crier_pack_uint_pair(&frame, "max_frame", CRIER_DEFAULT_MAX_FRAME);
+    crier_pack_uint_pair(&frame, "linger_ms", 1000);
+    crier_pack_bool_pair(&frame, "resumed", false);
+    crier_pack_uint_pair(&frame, "received", 0);
+    crier_pack_key(&frame, "session");
+    crier_pack_bin(&frame, span_of("sixteen bytes..."));
+    tell(client, fd, crier_frame_end(&frame));
+    crier_buffer_free(&frame);
+    assert(crier_is_connected(client));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    crier *client = open_busy_client();
+    int fd = accept_from(client);
+    if (size % 8 != 0) /* Otherwise the answer to HELLO is the fuzzer's too. */
+        welcome(client, fd);
+    tell(client, fd, (struct span){data, size});
+    crier_close(client, 0);
+    close(fd);
+    return 0;
+}

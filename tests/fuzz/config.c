@@ -1,0 +1,29 @@
+/*
+ * config.c - a configuration file is read, or is refused with its name and a cause.
+ */
+#include "broker/daemon/config_file.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    int fd = memfd_create("crierd.conf", 0);
+    ssize_t written = write(fd, data, size);
+    assert(written == (ssize_t)size);
+    char path[32];
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+
+    static struct settings settings;
+    struct users *users = NULL;
+    struct problem problem = {""};
+    settings_set_defaults(&settings);
+    if (config_file_read(path, &settings, &users, &problem))
+        settings_check(&settings, &problem);
+    else
+        assert(strstr(problem.text, path) != NULL);
+    users_free(users);
+    close(fd);
+    return 0;
+}

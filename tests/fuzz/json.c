@@ -1,0 +1,48 @@
+/*
+ * json.c - a value that the CLI accepts as JSON comes back from a recording as it was.
+ */
+#include "client/cli/spelling.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <locale.h>
+
+/* Parse, and pack. False if the text is refused. */
+static bool read_json(msgpack_sbuffer *out, const char *text, size_t size)
+{
+    json_object *json;
+    if (strict_parse(&json, text, size).text != NULL)
+        return false;
+    const char *wrong = unspell(&(msgpack_packer){out, pack_or_exit}, json);
+    json_object_put(json);
+    return wrong == NULL;
+}
+
+static void check_round_trip(const msgpack_sbuffer *packed)
+{
+    msgpack_unpacked value;
+    msgpack_unpacked_init(&value);
+    if (msgpack_unpack_next(&value, packed->data, packed->size, NULL) == MSGPACK_UNPACK_SUCCESS) {
+        msgpack_sbuffer again = {0};
+        char *text = spelt_text(spell(&value.data, FOR_REPLAY));
+        bool accepted = read_json(&again, text, strlen(text));
+        assert(accepted && again.size == packed->size);
+        assert(memcmp(again.data, packed->data, again.size) == 0);
+        msgpack_sbuffer_destroy(&again);
+        free(text);
+    }
+    msgpack_unpacked_destroy(&value);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    char *text = calloc(1, size + 1);
+    assert(text != NULL);
+    memcpy(text, data, size);
+    msgpack_sbuffer packed = {0};
+    if (read_json(&packed, text, size))
+        check_round_trip(&packed);
+    msgpack_sbuffer_destroy(&packed);
+    free(text);
+    return 0;
+}
