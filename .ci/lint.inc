@@ -1,0 +1,21 @@
+# make lint. A file that passed clang-tidy is not checked again until it, or any header, changes.
+LINTED := $(shell cd $(srcdir) && find proto broker client tests -name '*.[ch]')
+TIDY_STAMPS = $(patsubst %.c,lint/%.tidy,$(filter %.c,$(LINTED)))
+TIDY_FLAGS = -std=gnu11 -I. $(AM_CPPFLAGS) $(ZMQ_CFLAGS) -DBUILD_DIR='""' -DSOURCE_DIR='""'
+
+.PHONY: lint lint-format lint-shell lint-manual
+lint: lint-format lint-shell lint-manual $(TIDY_STAMPS)
+lint-format:
+	@cd $(srcdir) && clang-format --dry-run -Werror $(LINTED)
+lint-shell:
+	@cd $(srcdir) && shellcheck -x $$(grep -rlE '^(#!/.*sh$$|# shellcheck shell=)' \
+		bootstrap .ci broker client tests)
+lint-manual:
+	@cd $(srcdir)/man && mandoc -T lint *.[1-8]
+lint/%.tidy: %.c $(filter %.h,$(LINTED))
+	@echo '  TIDY     $*.c'
+	@$(MKDIR_P) $(@D) && clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+mostlyclean-local:
+	rm -rf lint
