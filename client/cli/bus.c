@@ -8,6 +8,7 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The longest sleep. It bounds how late we notice a signal that came just before it. */
 #define MAX_SLEEP 0.25
@@ -20,12 +21,14 @@ static void on_signal(int number)
 {
     (void)number;
     interrupted = true;
+    alarm(1); /* The write that blocks may be one that has yet to begin. */
 }
 
 void catch_interruptions(void)
 {
     /* No SA_RESTART: a write to a full pipe has to end too. */
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND}, before;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_signal}, NULL);
     const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++) {
         sigaction(numbers[i], NULL, &before);

@@ -145,8 +145,10 @@ static enum line_result parse_line(json_object **out, const struct lines *lines,
         lines_remark(lines, "this is UTF-16; save it as UTF-8");
     else if (problem.is_syntax && !line.has_end && lines->may_be_cut)
         return LINE_CUT;
+    else if (problem.is_syntax)
+        lines_remark(lines, "not JSON: %s. The line begins: %.40s", problem.text, line.text);
     else
-        lines_remark(lines, "%s%s", problem.is_syntax ? "not JSON: " : "", problem.text);
+        lines_remark(lines, "%s", problem.text);
     return LINE_FAILED;
 }
 

@@ -138,6 +138,8 @@ struct problem strict_parse(json_object **out, const char *text, size_t size)
         problem = check_tokens(text);
     else if (error == json_tokener_error_depth)
         problem = inexact("it nests too deeply");
+    else if (error == json_tokener_error_parse_eof)
+        problem = syntax("the value does not end on this line");
     else
         problem = syntax(json_tokener_error_desc(error));
     if (problem.text == NULL)

@@ -2,12 +2,13 @@ check_PROGRAMS += tests/client/cli/check
 TESTS += tests/client/cli/check
 tests_client_cli_check_LDADD = $(SUPPORT_LIBS)
 EXTRA_tests_client_cli_check_DEPENDENCIES = broker/crierd client/cli/crier
+# The tests that wait the longest (in pub.c and usage.c) come first, to wait while the others run.
 tests_client_cli_check_SOURCES = \
 	tests/client/cli/rig.c tests/client/cli/rig.h \
 	tests/client/cli/terminal.c tests/client/cli/terminal.h \
-	tests/client/cli/access.c tests/client/cli/bench.c tests/client/cli/cache.c \
-	tests/client/cli/interactive.c tests/client/cli/listings.c tests/client/cli/pub.c \
-	tests/client/cli/recording.c tests/client/cli/sub.c tests/client/cli/usage.c \
+	tests/client/cli/pub.c tests/client/cli/usage.c tests/client/cli/access.c \
+	tests/client/cli/bench.c tests/client/cli/cache.c tests/client/cli/interactive.c \
+	tests/client/cli/listings.c tests/client/cli/recording.c tests/client/cli/sub.c \
 	tests/client/cli/values.c tests/client/cli/nearest.c client/cli/nearest.c
 
 if HAVE_NCURSES

@@ -38,7 +38,8 @@ static const struct {
     const char *line, *reason;
 } bad_lines[] = {
     {"[2,]\n[3]\n", "not JSON"},
-    {"[2", "not JSON"},
+    {"[\n2\n]", "not JSON: the value does not end on this line"},
+    {"# scores\n", "not JSON: unexpected character. The line begins: # scores"},
     {"[2] [3]\n", "not JSON"},
     {"[NaN]\n", "not JSON: JSON has no NaN"},
     {"[\"\xe9\"]\n", "not JSON: it is not UTF-8"},
@@ -99,6 +100,16 @@ TEST(a_line_goes_out_while_the_pipe_stays_open)
     close(pub->input);
     assert_fails(pub, "line 3");
     finish(broker);
+}
+
+TEST(it_gives_up_on_a_broker_that_stays_away)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct process *pub = start_piped(broker->address);
+    process_write(pub, "[1]\n");
+    eventually(broker_figure(broker, "dispatched") == 1);
+    crierd_kill(broker);
+    assert_fails(pub, "the broker has been gone for 10 s");
 }
 
 TEST(more_than_the_queue_holds_arrives_through_cuts)

@@ -65,16 +65,15 @@ static bool is_full(int pipe)
     return ioctl(pipe, FIONREAD, &waiting) == 0 && waiting > fcntl(pipe, F_GETPIPE_SZ) - 8192;
 }
 
-TEST(a_signal_ends_it_while_nobody_reads_its_output)
+TEST_EACH(a_signal_ends_it_while_nobody_reads_its_output, 2)
 {
     struct crierd *broker = CRIERD(NULL);
     struct process *sub = process_start(&(struct command){
         .argv = STRINGS(PROGRAM, "-s", broker->address, "sub", "x"), .piped_output = true});
     await_subscriptions(broker, 1);
-    flood(broker, 2000, 100);
+    flood(broker, _i ? 2000 : 1, _i ? 100 : 200000); /* Between two writes, or within one. */
     eventually(is_full(sub->output));
-    int status = process_end(sub, SIGTERM);
-    ck_assert(status == 0 || status == 128 + SIGTERM);
+    ck_assert_int_eq(process_end(sub, SIGTERM), 0);
     finish(broker);
 }
 

@@ -99,6 +99,14 @@ TEST_EACH(with_no_broker_it_says_so_and_how_to_start_one, COUNT_OF(every_command
     ck_assert_str_eq(process_output(crier), "");
 }
 
+TEST(a_frozen_broker_does_not_hang_a_command)
+{
+    struct crierd *broker = CRIERD(NULL);
+    process_signal(broker->process, SIGSTOP);
+    assert_fails(CRIER(broker->address, "pub", "x"), broker->address);
+    crierd_kill(broker);
+}
+
 TEST(the_option_beats_the_environment_before_or_after_the_command)
 {
     struct crierd *broker = CRIERD(NULL);
