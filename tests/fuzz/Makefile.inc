@@ -31,6 +31,6 @@ $(FUZZERS): tests/fuzz/%.fuzzer: tests/fuzz/%.c $(proto_libproto_la_SOURCES)
 fuzz: $(FUZZ_TARGETS)
 $(FUZZ_TARGETS): fuzz-%: tests/fuzz/%.fuzzer
 	@$(MKDIR_P) tests/fuzz/$*.d/corpus && cd tests/fuzz/$*.d && \
-	if ../$*.fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+	if ../$*.fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=20 -len_control=10 \
 		-dict=$(abs_srcdir)/tests/fuzz/words.dict corpus >log 2>&1; \
 	then echo "$*: $$(tail -n 1 log)"; else tail -n 60 log; exit 1; fi

@@ -38,10 +38,10 @@ static void draw(void *out, size_t size)
     memset(out, ++draws, size);
 }
 
-static size_t write_link(struct link *link, const struct iovec *vectors, size_t count, size_t size)
+static ssize_t write_link(struct link *link, const struct iovec *vectors, size_t count, size_t size)
 {
     (void)vectors, (void)count;
-    return ((struct client *)link)->stalled ? size / 2 : size;
+    return (ssize_t)(((struct client *)link)->stalled ? size / 2 : size);
 }
 
 static void resume_reading(struct link *link)

@@ -1,10 +1,13 @@
 /*
  * json.c - a value that the CLI accepts as JSON comes back from a recording as it was.
  */
+#include "client/cli/command.h"
 #include "client/cli/spelling.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <locale.h>
+
+struct common common; /* The options, which the real main() would define. */
 
 /* Parse, and pack. False if the text is refused. */
 static bool read_json(msgpack_sbuffer *out, const char *text, size_t size)

@@ -33,11 +33,12 @@ TEST_EACH(jump_of_a_day_times_nothing_out_in_the_broker_or_the_library, 2)
                         "--timeout", "600"),
         .env = env,
     });
-    struct peer *ann = client("{'idle_ms': 600000}"), *undecided = stranger();
+    struct peer *ann = client("{'idle_ms': 600000}");
     peer_close(client("{'linger_ms': 200000}"));
     peer_ask(ann, "[5, 1, 'lasting', [], {'ttl_ms': 600000}]", "[64, 1, 0]");
     eventually(figure(ann, "subscriptions") == 1);
     peer_ask(ann, "[5, 1, 'brief', [], {'ttl_ms': 1500}]", "[64, 1, 0]");
+    struct peer *undecided = stranger();
 
     set_clock(env, _i == 0 ? DAY : -DAY);
     eventually(figure(ann, "cached") == 1); /* Neither at once, nor a day late. */

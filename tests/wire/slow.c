@@ -20,7 +20,7 @@ static void expect_held(struct peer *sender)
 TEST(slow_receiver_holds_the_sender_alone_and_loses_nothing)
 {
     BROKER(SMALL_BACKLOG, ENDLESS_HOLD);
-    struct peer *ann = client("{'idle_ms': 900}"), *bob = subscriber("moves", "{}");
+    struct peer *bob = subscriber("moves", "{}"), *ann = client("{'idle_ms': 900}");
     pthread_t sending = start_burst(ann, flood);
     expect_held(ann); /* After a second, which does not count as idle. */
     peer_ask(client("{}"), "[4, 1, 'other', []]", "[64, 1, 0]");
