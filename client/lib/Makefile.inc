@@ -1,5 +1,6 @@
 lib_LTLIBRARIES += client/lib/libcrier.la
 pkginclude_HEADERS += client/lib/crier/crier.h client/lib/crier/value.h
+dist_man_MANS += man/crier.3
 
 client_lib_libcrier_la_SOURCES = \
 	client/lib/args.c client/lib/args.h \

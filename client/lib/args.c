@@ -6,8 +6,7 @@
 #include <msgpack.h>
 
 enum {
-    LONGEST_HEAD = 5,
-    LONGEST_NUMBER = 9,
+    LONGEST_HEAD = 9, /* Of any value: a number is all head. */
     MAX_ARGS_SIZE = 1 << 30
 };
 
@@ -50,19 +49,19 @@ int crier_args_check(struct crier_args *out, const crier_value *values, size_t c
 {
     if (values == NULL && count > 0)
         return CRIER_EINVAL;
-    size_t bound = LONGEST_HEAD;
-    for (size_t i = 0; i < count && bound <= MAX_ARGS_SIZE; i++) {
-        if ((unsigned)values[i].type <= CRIER_TYPE_DOUBLE) {
-            bound += LONGEST_NUMBER;
+    if (count > MAX_ARGS_SIZE / LONGEST_HEAD)
+        return CRIER_ETOOLARGE;
+    size_t borrowed = 0;
+    for (size_t i = 0; i < count && borrowed <= MAX_ARGS_SIZE; i++) {
+        if ((unsigned)values[i].type <= CRIER_TYPE_DOUBLE)
             continue;
-        }
         int rc = check_borrowed(&values[i], count, depth);
         if (rc < 0)
             return rc;
-        bound += LONGEST_HEAD + values[i].size;
+        borrowed += values[i].size;
     }
-    *out = (struct crier_args){values, count, bound};
-    return bound <= MAX_ARGS_SIZE ? 0 : CRIER_ETOOLARGE;
+    *out = (struct crier_args){values, count, borrowed, borrowed + LONGEST_HEAD * (count + 1)};
+    return out->bound <= MAX_ARGS_SIZE ? 0 : CRIER_ETOOLARGE;
 }
 
 /* The room is known to be there. Once this is inlined, packing a number is a store or two. */

@@ -14,7 +14,8 @@
 struct crier_args {
     const crier_value *values;
     size_t count;
-    size_t bound; /* No less than their packed size. */
+    size_t borrowed; /* The bytes that they point to: no more than their packed size. */
+    size_t bound;    /* No less than it. */
 };
 
 /* Check values whose array may nest `depth` deep. Returns 0, CRIER_EINVAL or CRIER_ETOOLARGE. */

@@ -40,12 +40,10 @@ struct crier_session {
     size_t max_frame;
 };
 
-/* Counted in ticks, not read from the clock: see pulse.c. */
 struct crier_pulse {
-    double period, next_tick;
-    double silence;    /* Since the broker last showed life, or this step of connecting began. */
-    double since_ping; /* Of our own accord. */
-    uint32_t ping_id;  /* Of the one that is unanswered, or 0. */
+    double period, next_tick, next_ping;
+    double silence;   /* Since the last sign of life. Counted in ticks: see pulse.c. */
+    uint32_t ping_id; /* Of the one that is unanswered, or 0. */
     bool stalled;
 };
 
@@ -141,8 +139,8 @@ __attribute__((format(printf, 3, 4))) void crier_reportf(crier *client, crier_st
 /* Keep a failure for crier_sync() and crier_close() to return. */
 void crier_note_failure(crier *client, int error, size_t lost);
 
-/* Release a request, and give the result to its callback. False if it has none. */
-bool crier_conclude(crier *client, struct crier_request *request, int result,
+/* Release a request, and give the result to its callback. */
+void crier_conclude(crier *client, struct crier_request *request, int result,
                     const crier_message *message);
 
 /* ---- connection.c ---- */

@@ -14,8 +14,7 @@ static void add_to_audience(const struct crier_subscription *subscription, void 
     size_t old = audience->count;
     size_t at = audience->count += subscription->count;
 
-    TAILQ_FOREACH_REVERSE(handler, &subscription->handlers, crier_handler_list, of_subscription)
-    {
+    TAILQ_FOREACH_REVERSE (handler, &subscription->handlers, crier_handler_list, of_subscription) {
         while (old > 0 && handlers[old - 1]->handle > handler->handle)
             handlers[--at] = handlers[--old];
         handlers[--at] = handler;

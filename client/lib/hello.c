@@ -105,6 +105,7 @@ static void go_online(crier *client)
 {
     client->phase = CRIER_ONLINE;
     client->pulse.stalled = false;
+    client->pulse.next_ping = crier_now() + client->options.timeout / 4;
     client->setback.error = 0;
     crier_servers_connected(&client->servers);
 }

@@ -48,16 +48,15 @@ static void time_out(crier *client)
     crier_connection_fail(client, &fault);
 }
 
-static void tick_online(crier *client)
+static void tick_online(crier *client, double now)
 {
     struct crier_pulse *pulse = &client->pulse;
     struct crier_session *session = &client->session;
     if (session->is_resumable && session->stream.owes_ack)
         crier_stream_send_ack(&session->stream, &client->pool);
 
-    pulse->since_ping += pulse->period;
-    if (pulse->since_ping >= client->options.timeout / 4) {
-        pulse->since_ping = 0;
+    if (now + pulse->period / 2 >= pulse->next_ping) {
+        pulse->next_ping = now + client->options.timeout / 4;
         crier_send_ping(client);
     }
     if (pulse->silence > client->options.timeout / 2)
@@ -79,5 +78,5 @@ void crier_pulse_advance(crier *client, double now)
     if (pulse->silence > client->options.timeout)
         time_out(client);
     else if (client->phase == CRIER_ONLINE)
-        tick_online(client);
+        tick_online(client, now);
 }

@@ -9,9 +9,7 @@
 #include <inttypes.h>
 
 enum {
-    READ_SIZE = 64 << 10,
-    TLS_ALERT = 0x15,
-    TLS_MAJOR_VERSION = 3
+    READ_SIZE = 64 << 10
 };
 
 static int malformed(struct crier_fault *fault, const char *problem)
@@ -80,15 +78,26 @@ static struct span unread(const struct crier_inbox *inbox)
     return span_skip(crier_buffer_span(&inbox->bytes), inbox->used);
 }
 
-/* A server that wanted TLS hangs up on a HELLO, with an alert or without. */
+/* Any text passes for a short length, so another kind of server is known by its second byte. */
+static int check_first_bytes(struct span bytes, struct crier_fault *fault)
+{
+    enum {
+        TLS_ALERT = 0x15,
+        TLS_MAJOR_VERSION = 3,
+        FIRST_NOT_ASCII = 0x80
+    };
+    if (bytes.size < 2 || bytes.data[0] >= FIRST_NOT_ASCII || bytes.data[1] >= FIRST_NOT_ASCII)
+        return 0;
+    if (bytes.data[0] == TLS_ALERT && bytes.data[1] == TLS_MAJOR_VERSION)
+        return crier_fault_set(fault, CRIER_ETLS, "this port speaks TLS: use tls://");
+    return malformed(fault, "another kind of server is on this port");
+}
+
 static int explain_hang_up(const crier *client, struct crier_fault *fault)
 {
     *fault = client->link.fault;
     if (client->phase != CRIER_GREETING || client->link.tls.connection != NULL)
         return fault->error;
-    if (span_starts_with(unread(&client->inbox),
-                         (struct span){(const uint8_t[]){TLS_ALERT, TLS_MAJOR_VERSION}, 2}))
-        return crier_fault_set(fault, CRIER_ETLS, "this port speaks TLS: use tls://");
     return crier_fault_set(fault, fault->error,
                            "it hung up without an answer; if it speaks TLS, use tls://");
 }
@@ -112,8 +121,10 @@ static int fill(crier *client, struct crier_fault *fault)
 /* 1 if a frame was acted on, 0 if no whole one is there, or a negative code. */
 static int take_frame(crier *client, struct crier_fault *fault)
 {
-    size_t limit = client->phase == CRIER_GREETING ? CRIER_MAX_HELLO
-                                                   : client->session.max_frame + CRIER_FRAME_SLACK;
+    bool is_first = client->phase == CRIER_GREETING;
+    if (is_first && check_first_bytes(unread(&client->inbox), fault) < 0)
+        return fault->error;
+    size_t limit = is_first ? CRIER_MAX_HELLO : client->session.max_frame + CRIER_FRAME_SLACK;
     struct crier_frame frame;
     enum crier_frame_status status =
         crier_frame_read(&frame, unread(&client->inbox), limit, CRIER_REPLY_DEPTH);

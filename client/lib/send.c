@@ -37,6 +37,8 @@ static int check_topic(struct span *out, const crier *client, const char *topic)
 static int draft(struct span *out, crier *client, struct crier_queue *queue,
                  const struct crier_letter *letter)
 {
+    if (letter->args.borrowed > client->session.max_frame)
+        return CRIER_ETOOLARGE; /* Before any memory is spent on it. */
     uint8_t *room = crier_queue_reserve(queue, &client->pool, crier_letter_bound(letter));
     if (room == NULL)
         return CRIER_ENOMEM;

@@ -39,7 +39,7 @@ void crier_note_failure(crier *client, int error, size_t lost)
     client->lost += lost;
 }
 
-bool crier_conclude(crier *client, struct crier_request *request, int result,
+void crier_conclude(crier *client, struct crier_request *request, int result,
                     const crier_message *message)
 {
     crier_reply_fn *on_reply = client->is_muted ? NULL : request->on_reply;
@@ -51,5 +51,4 @@ bool crier_conclude(crier *client, struct crier_request *request, int result,
         on_reply(client, result, message, owner);
     }
     crier_request_release(&client->requests, request);
-    return on_reply != NULL;
 }

@@ -99,9 +99,9 @@ static void hurry(struct crier_subscriptions *set, struct crier_change *change,
 static void hurry_replays(struct crier_subscriptions *set, struct crier_subscription *subscription)
 {
     struct crier_handler *handler;
-    TAILQ_FOREACH_REVERSE(handler, &subscription->handlers, crier_handler_list, of_subscription)
-    if ((handler->flags & CRIER_REPLAY) && handler->replay.subscription == NULL)
-        hurry(set, &handler->replay, subscription);
+    TAILQ_FOREACH_REVERSE (handler, &subscription->handlers, crier_handler_list, of_subscription)
+        if ((handler->flags & CRIER_REPLAY) && handler->replay.subscription == NULL)
+            hurry(set, &handler->replay, subscription);
 }
 
 /* `all` runs from newest to oldest, so in both of these the oldest ends up first. */

@@ -67,7 +67,6 @@ CRIER_API crier_value crier_packed_args(const void *data, size_t size);
 
 #include <initializer_list>
 #include <string>
-#include <type_traits>
 
 namespace crier_detail
 {
@@ -118,6 +117,10 @@ inline crier_value of(const char *text)
 inline crier_value of(const std::string &text)
 {
     return crier_string_sized(text.data(), text.size());
+}
+inline crier_value of(std::nullptr_t)
+{
+    return crier_nil();
 }
 crier_value of(const void *) = delete; /* Any other pointer would pass for a bool. */
 } // namespace crier_detail

@@ -1,0 +1,178 @@
+/*
+ * cache.c - caching, pulling, replaying and inspecting.
+ */
+#include "tests/client/lib/stage.h"
+
+#include <stdio.h>
+
+TEST(pull_answers_once_with_the_message_or_that_there_is_none)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = PLAYER(broker->address);
+    struct ear *reply = ear_new(ann, "reply");
+    listen_to(ann, "bag", "panel", 0);
+    crier_cache(ann->client, "bag", CRIER_ARGS(2, "key"), 0, 0);
+
+    crier_pull(ann->client, "bag", CRIER_KEEP | CRIER_QUIET, hear_reply, reply);
+    assert_heard(ann, "reply bag [2,\"key\"] (pull)\n");
+    crier_pull(ann->client, "bag", 0, hear_reply, reply);
+    assert_heard(ann, "panel bag [2,\"key\"] (pull)\nreply bag [2,\"key\"] (pull)\n");
+    crier_pull(ann->client, "bag", 0, hear_reply, reply);
+    assert_heard(ann, "reply failed: nothing is cached there\n");
+    player_close(ann);
+    crierd_stop(broker);
+}
+
+TEST(a_replay_goes_only_to_the_handler_that_asked)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = OFFLINE_PLAYER(broker->address);
+    crier_cache(ann->client, "a/b", CRIER_ARGS(1), 0, 0);
+    listen_to(ann, "a/+", "live", 0);
+    listen_to(ann, "a/+", "first", CRIER_REPLAY);
+    assert_heard(ann, "first a/b [1] (replay)\n");
+    listen_to(ann, "a/+", "second", CRIER_REPLAY | CRIER_ONCE);
+    crier_dispatch(ann->client, "a/b", CRIER_ARGS(2));
+    assert_heard(ann, "second a/b [1] (replay)\nlive a/b [2]\nfirst a/b [2]\n");
+    player_close(ann);
+    crierd_stop(broker);
+}
+
+static void keep_ttl(crier *client, const crier_message *message, void *owner)
+{
+    (void)client;
+    *(double *)owner = crier_message_ttl(message);
+}
+
+TEST(times_to_live_are_seconds_both_ways_and_a_tiny_one_is_not_for_ever)
+{
+    struct stage *stage = stage_begin(STAGE());
+    crier_cache(stage->client, "t", CRIER_NO_ARGS, 1.5, 0);
+    stage_grant(stage, "[5, '...', 't', [], {'ttl_ms': 1500}]", "0");
+    crier_cache(stage->client, "t", CRIER_NO_ARGS, 1e-6, 0);
+    stage_grant(stage, "[5, '...', 't', [], {'ttl_ms': 1}]", "0");
+
+    double ttl = 0;
+    crier_subscribe(stage->client, "t", keep_ttl, &ttl, CRIER_REPLAY);
+    peer_send(stage->broker, "[5, %d, 't', [], 250]", (int)json_int_at(stage_receive(stage), "/1"));
+    play_until(stage->player, ttl != 0);
+    ck_assert_double_eq(ttl, 0.25);
+    stage_close(stage);
+}
+
+static void cache_many(struct player *player, int count, size_t size)
+{
+    const char *value = repeated("x", size);
+    for (int i = 0; i < count; i++) {
+        char topic[32];
+        snprintf(topic, sizeof(topic), "row/%d", i);
+        require(crier_cache(player->client, topic, CRIER_ARGS(value), 0, 0) == 0, "cannot cache");
+    }
+    assert_ok(crier_sync(player->client, PATIENCE));
+}
+
+TEST(a_replay_of_50000_topics_arrives_whole)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = PLAYER(broker->address);
+    cache_many(ann, 50000, 8);
+    long heard = 0;
+    crier_subscribe(ann->client, "row/#", count_message, &heard, CRIER_REPLAY);
+    assert_ok(crier_sync(ann->client, PATIENCE));
+    ck_assert_int_eq(heard, 50000);
+    player_close(ann);
+    crierd_stop(broker);
+}
+
+TEST(a_replay_that_does_not_fit_is_reported_and_live_messages_still_come)
+{
+    struct crierd *broker = CRIERD("--max-frame", "4K", "--max-backlog", "64K");
+    struct player *ann = PLAYER(broker->address);
+    cache_many(ann, 100, 2000);
+    listen_to(ann, "row/#", "board", CRIER_REPLAY);
+    ck_assert_int_eq(crier_sync(ann->client, PATIENCE), CRIER_ETOOLARGE);
+    ck_assert_str_eq(ann->told[CRIER_ERROR].topic, "row/#");
+    assert_contains(ann->told[CRIER_ERROR].text, "replay");
+
+    crier_dispatch(ann->client, "row/1", CRIER_NO_ARGS);
+    assert_heard(ann, "board row/1 []\n");
+    player_close(ann);
+    crierd_stop(broker);
+}
+
+TEST(a_cache_that_the_broker_refuses_is_reported_with_its_topic)
+{
+    struct crierd *broker = CRIERD("--max-cache", "4K");
+    struct player *ann = PLAYER(broker->address);
+    crier_cache(ann->client, "big", CRIER_ARGS(repeated("x", 8000)), 0, 0);
+    ck_assert_int_eq(crier_sync(ann->client, PATIENCE), CRIER_EFULL);
+    ck_assert_int_eq(ann->told[CRIER_ERROR].error, CRIER_EFULL);
+    ck_assert_str_eq(ann->told[CRIER_ERROR].topic, "big");
+    assert_contains(ann->told[CRIER_ERROR].text, "cannot cache big: ");
+    assert_ok(crier_sync(ann->client, PATIENCE));
+    player_close(ann);
+    crierd_stop(broker);
+}
+
+struct listing {
+    size_t rows;
+    int middle_pages, last_pages;
+};
+
+static void count_rows(crier *client, int result, const crier_message *page, void *owner)
+{
+    (void)client;
+    struct listing *listing = owner;
+    ck_assert(result == 0 || result == CRIER_MORE);
+    listing->middle_pages += result == CRIER_MORE;
+    listing->last_pages += result == 0;
+    listing->rows += crier_arg_count(page);
+}
+
+TEST(sync_waits_for_every_page_of_a_listing)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = PLAYER(broker->address);
+    cache_many(ann, 3000, 1000);
+    crier_cache(ann->client, "other", CRIER_NO_ARGS, 0, 0);
+
+    struct listing listing = {0};
+    assert_ok(crier_inspect(ann->client, "cache", "row/#", count_rows, &listing));
+    assert_ok(crier_sync(ann->client, PATIENCE));
+    ck_assert_uint_eq(listing.rows, 3000);
+    ck_assert(listing.middle_pages > 0 && listing.last_pages == 1);
+    player_close(ann);
+    crierd_stop(broker);
+}
+
+TEST(the_brokers_figures_are_one_row_and_an_unknown_listing_is_refused)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = PLAYER(broker->address);
+    crier_inspect(ann->client, "broker", NULL, hear_reply, ear_new(ann, "page"));
+    crier_inspect(ann->client, "weather", NULL, hear_reply, ear_new(ann, "other"));
+    ck_assert_int_eq(crier_sync(ann->client, PATIENCE), CRIER_EREFUSED);
+    assert_contains(ann->log, "page broker [{");
+    assert_contains(ann->log, "\"clients\":1");
+    assert_contains(ann->log, "other failed: ");
+    player_close(ann);
+    crierd_stop(broker);
+}
+
+static void give_up_listing(crier *client, int result, const crier_message *page, void *owner)
+{
+    hear_reply(client, result, page, owner);
+    crier_unsubscribe_owner(client, owner);
+}
+
+TEST(a_listing_whose_owner_is_removed_asks_for_no_more_pages)
+{
+    struct stage *stage = stage_begin(STAGE());
+    crier_inspect(stage->client, "topics", NULL, give_up_listing, ear_new(stage->player, "page"));
+    stage_grant(stage, "[7, '...', 'topics']", "{'rows': [], 'next': 5}");
+    play_until(stage->player, stage->player->log[0] != '\0');
+    crier_dispatch(stage->client, "t", CRIER_NO_ARGS);
+    stage_expect(stage, "[4, 0, 't', []]");
+    stage_close(stage);
+    ck_assert_str_eq(stage->player->log, "page topics []\n");
+}

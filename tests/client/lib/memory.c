@@ -1,0 +1,139 @@
+/*
+ * memory.c - running out of memory, and not needing any.
+ */
+#include "tests/client/lib/player.h"
+
+#include <stdio.h>
+
+/* A call may fail for lack of memory, once, and must then have done nothing. */
+#define twice_at_most(call) require((call) >= 0 || (call) >= 0, "failed twice: %s", #call)
+
+struct tally {
+    int64_t next;
+    long live, replayed, replies, pages;
+};
+
+static void count_reply(crier *client, int result, const crier_message *message, void *owner)
+{
+    (void)client;
+    require(result == 0 || result == CRIER_ENOMEM, "a reply failed: %s", crier_strerror(result));
+    crier_message_free(message != NULL ? crier_message_copy(message) : NULL);
+    ++*(long *)owner;
+}
+
+static void use_everything(const char *address, struct relay *relay, crier_echo echo)
+{
+    static const char large[200000];
+    struct tally tally = {0};
+    crier *client;
+    crier_options options = {sizeof(options), .name = "ann", .echo = echo, .timeout = PATIENCE};
+    twice_at_most(crier_open(&client, address, &options));
+    twice_at_most(crier_set_will(client, "will", CRIER_ARGS("lost"), 1, CRIER_STORE));
+    twice_at_most(crier_subscribe(client, "t", expect_in_order, &tally.next, 0));
+    twice_at_most(crier_subscribe(client, "a/+/c/#", count_message, &tally.live, 0));
+    twice_at_most(crier_cache(client, "cached", CRIER_ARGS(1), 60, 0));
+    twice_at_most(crier_subscribe(client, "cached", count_message, &tally.replayed, CRIER_REPLAY));
+    twice_at_most(crier_dispatch(client, "t", CRIER_ARGS(0)));
+    twice_at_most(crier_dispatch(client, "t", CRIER_ARGS(1, crier_bytes(large, sizeof(large)))));
+    twice_at_most(crier_cache(client, "a/b/c", CRIER_NO_ARGS, 0, CRIER_ANNOUNCE));
+    twice_at_most(crier_pull(client, "a/b/c", 0, count_reply, &tally.replies));
+    twice_at_most(crier_inspect(client, "broker", NULL, count_reply, &tally.pages));
+    twice_at_most(crier_inspect(client, "cache", "cached", count_reply, &tally.pages));
+    assert_ok(crier_sync(client, PATIENCE));
+
+    relay_cut(relay);
+    twice_at_most(crier_dispatch(client, "t", CRIER_ARGS(2)));
+    ck_assert_int_eq(crier_unsubscribe_owner(client, &tally.live), 1);
+    assert_ok(crier_close(client, PATIENCE));
+    ck_assert(tally.next == 3 && tally.live == 2 && tally.replayed == 1);
+    ck_assert(tally.replies == 1 && tally.pages == 2);
+}
+
+TEST_EACH(failing_each_allocation_in_turn_loses_repeats_and_leaks_nothing, 2)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct relay *relay = relay_start(broker->address);
+    unsigned n = 0;
+    do {
+        allocation_fail_at(++n);
+        use_everything(relay_address(relay), relay, (crier_echo)_i);
+    } while (allocation_disarm());
+    ck_assert_uint_gt(n, 40);
+    crierd_stop(broker);
+}
+
+TEST(failing_each_allocation_while_a_session_is_replaced_accounts_for_every_message)
+{
+    enum {
+        BURST = 400
+    };
+    struct crierd *broker = CRIERD("--listen", textf("unix:%s", temp_path("s")));
+    unsigned n = 0;
+    bool failed;
+    do {
+        struct player *ann = PLAYER(textf("unix:%s", temp_path("s"))); /* Its buffer is small. */
+        long heard = 0;
+        crier_subscribe(ann->client, "t", count_message, &heard, CRIER_REPLAY);
+        assert_ok(crier_sync(ann->client, PATIENCE));
+        process_signal(broker->process, SIGSTOP);
+        send_numbered(ann, "t", 0, BURST, 2000);
+        crier_flush(ann->client);
+        crierd_kill(broker);
+        crierd_restart(broker);
+
+        allocation_fail_at(++n);
+        ck_assert_int_eq(crier_sync(ann->client, PATIENCE), CRIER_EINDOUBT);
+        failed = allocation_disarm();
+        ck_assert_int_eq(heard + ann->told[CRIER_IN_DOUBT].total, BURST);
+        player_close(ann);
+    } while (failed);
+    ck_assert_uint_gt(n, 1);
+    crierd_stop(broker);
+}
+
+TEST(steady_traffic_allocates_nothing_for_each_message)
+{
+    enum {
+        ROUNDS = 50,
+        BATCH = 1000
+    };
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = PLAYER(broker->address);
+    long heard = 0;
+    crier_subscribe(ann->client, "room/+", count_message, &heard, 0);
+    crier_subscribe(ann->client, "#", count_message, &heard, 0);
+
+    unsigned long before = 0;
+    for (int round = -5; round < ROUNDS; round++) {
+        if (round == 0)
+            before = allocation_count();
+        for (int i = 0; i < BATCH; i++) {
+            char topic[32];
+            snprintf(topic, sizeof(topic), "room/%d", i);
+            crier_dispatch(ann->client, topic, CRIER_ARGS(i, "step", 0.5));
+            crier_cache(ann->client, topic, CRIER_ARGS(i), 0, 0);
+        }
+        assert_ok(crier_sync(ann->client, PATIENCE));
+    }
+    ck_assert_uint_lt(allocation_count() - before,
+                      20); /* The pool meets a new size now and then. */
+    ck_assert_int_eq(heard, 2 * (5 + ROUNDS) * BATCH);
+    player_close(ann);
+    crierd_stop(broker);
+}
+
+TEST(requests_that_await_an_answer_have_a_limit_and_the_client_still_works_at_it)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = OFFLINE_PLAYER(broker->address);
+    long accepted = 0;
+    listen_to(ann, "t", "ann", 0);
+    while (crier_cache(ann->client, "t", CRIER_NO_ARGS, 0, 0) == 0)
+        accepted++;
+    ck_assert_int_eq(accepted, 262144);
+    ck_assert_int_eq(crier_pull(ann->client, "t", 0, NULL, NULL), CRIER_EFULL);
+    assert_ok(crier_dispatch(ann->client, "t", CRIER_NO_ARGS));
+    assert_heard(ann, "ann t []\n");
+    player_close(ann);
+    crierd_stop(broker);
+}

@@ -1,0 +1,48 @@
+/*
+ * stage.h - the test plays the broker, to see the client's very frames or to say what crierd never
+ * would. The client runs only while these calls wait for it.
+ */
+#ifndef CRIER_TESTS_STAGE_H
+#define CRIER_TESTS_STAGE_H
+
+#include "tests/client/lib/player.h"
+
+#define STAGE(...) stage_open((crier_options){.size = 0, __VA_ARGS__})
+
+#define SESSION_ID "{'$bin': '000102030405060708090a0b0c0d0e0f'}"
+
+struct stage {
+    struct player *player;
+    crier *client;
+    int listener;
+    struct peer *broker; /* Our end of the latest connection. */
+};
+
+/* The client has not connected yet. */
+struct stage *stage_open(crier_options options);
+
+/* Accept its next connection, and return its HELLO. */
+json_object *stage_accept(struct stage *stage);
+
+/* Answer that HELLO with a new resumable session, and wait until the client has heard. */
+void stage_welcome(struct stage *stage);
+
+/* Both of those. */
+struct stage *stage_begin(struct stage *stage);
+
+/* Its next frame, leaving out ACKs. */
+json_object *stage_receive(struct stage *stage);
+
+#define stage_expect(stage, ...) assert_json(stage_receive(stage), __VA_ARGS__)
+
+/* Expect a frame, and answer it with an OK of `result`. */
+#define stage_grant(stage, request, result)                                                       \
+    do {                                                                                          \
+        stage_expect(stage, "%s", request);                                                       \
+        peer_send((stage)->broker, "[64, %d, %s]", (int)json_int_at((stage)->broker->last, "/1"), \
+                  result);                                                                        \
+    } while (0)
+
+void stage_close(struct stage *stage);
+
+#endif
