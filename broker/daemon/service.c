@@ -24,6 +24,13 @@ enum {
     SIGNAL_COUNT = sizeof(SIGNALS) / sizeof(*SIGNALS)
 };
 
+/* Signals can come in any phase: the back plane runs the loop while it opens and closes. */
+enum phase {
+    PHASE_STARTING,
+    PHASE_SERVING,
+    PHASE_STOPPING,
+};
+
 struct service {
     struct plan *plan;
     struct stderr_log log;
@@ -34,7 +41,7 @@ struct service {
     struct store *store;
     struct backplane *backplane;
     size_t user_count;
-    bool stopping;
+    enum phase phase;
 };
 
 static void hand_over_users(struct service *service)
@@ -89,21 +96,24 @@ static bool replace_config(struct service *service, struct problem *problem)
 
 static void reload(struct service *service)
 {
-    notify_reloading();
+    if (service->phase == PHASE_SERVING)
+        notify_reloading();
     struct problem problem;
-    if (replace_config(service, &problem)) {
+    bool replaced = replace_config(service, &problem);
+    if (replaced)
         log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "reloaded; users: %zu",
                  service->user_count);
-        notify_ready("serving");
-    } else {
+    else
         log_line(&service->log.unfiltered, LOG_LEVEL_ERROR,
                  "reload failed, so the old settings stay: %s", problem.text);
-        notify_ready("serving with the old settings: the last reload failed");
-    }
+    if (service->phase == PHASE_SERVING)
+        notify_ready(replaced ? "serving"
+                              : "serving with the old settings: the last reload failed");
 }
 
 static void stop_accepting(struct service *service)
 {
+    service->phase = PHASE_STOPPING;
     listeners_free(service->listeners);
     service->listeners = NULL;
     endpoints_close(&service->plan->for_clients);
@@ -113,13 +123,12 @@ static void on_signal(evutil_socket_t number, short events, void *context)
 {
     (void)events;
     struct service *service = context;
-    if (service->stopping)
+    if (service->phase == PHASE_STOPPING)
         return;
     if (number == SIGHUP) {
         reload(service);
         return;
     }
-    service->stopping = true;
     log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "stopping on %s",
              number == SIGINT ? "SIGINT" : "SIGTERM");
     notify_stopping();
@@ -162,14 +171,17 @@ static bool open_server(struct service *service, struct problem *problem)
 
     if (!endpoints_open(&plan->for_clients, problem))
         return false;
-    if (!endpoints_open(&plan->for_metrics, problem))
-        return problem_at(problem, "metrics");
+    return endpoints_open(&plan->for_metrics, problem) || problem_at(problem, "metrics");
+}
+
+static bool start_accepting(struct service *service)
+{
+    struct plan *plan = service->plan;
     service->listeners =
         listeners_new(&plan->for_clients, service->server, &plan->config.tls, &service->log.logger);
     service->metrics =
         metrics_new(&plan->for_metrics, service->server, &plan->config.settings.limits);
-    return (service->listeners != NULL && service->metrics != NULL) ||
-           problem_set(problem, "cannot start: out of memory");
+    return service->listeners != NULL && service->metrics != NULL;
 }
 
 /* These log the cause of their own failure. */
@@ -199,6 +211,22 @@ static void announce(struct service *service, const char *what, const struct end
             log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "%s%s", what, endpoints->at[i].name);
 }
 
+static void declare_ready(struct service *service)
+{
+    log_line(&service->log.logger, LOG_LEVEL_INFO, "crierd %s has started; users: %zu",
+             PACKAGE_VERSION, service->user_count);
+    announce(service, "metrics at http://", &service->plan->for_metrics);
+    announce(service, "listening on ", &service->plan->for_clients);
+    service->phase = PHASE_SERVING;
+    notify_ready("serving");
+}
+
+static bool fail(struct service *service, const char *cause)
+{
+    log_line(&service->log.unfiltered, LOG_LEVEL_ERROR, "%s", cause);
+    return false;
+}
+
 static bool start(struct service *service)
 {
     struct plan *plan = service->plan;
@@ -206,18 +234,15 @@ static bool start(struct service *service)
     descriptors_raise_limit(plan->config.settings.limits.max_clients, &service->log.logger);
 
     struct problem problem;
-    if (!open_server(service, &problem)) {
-        log_line(&service->log.unfiltered, LOG_LEVEL_ERROR, "%s", problem.text);
-        return false;
-    }
+    if (!open_server(service, &problem))
+        return fail(service, problem.text);
     if (!open_back_end(service))
         return false;
-
-    log_line(&service->log.logger, LOG_LEVEL_INFO, "crierd %s has started; users: %zu",
-             PACKAGE_VERSION, service->user_count);
-    announce(service, "metrics at http://", &plan->for_metrics);
-    announce(service, "listening on ", &plan->for_clients);
-    notify_ready("serving");
+    if (service->phase == PHASE_STOPPING)
+        return true;
+    if (!start_accepting(service))
+        return fail(service, "cannot start: out of memory");
+    declare_ready(service);
     return true;
 }
 
@@ -243,11 +268,8 @@ bool service_run(struct plan *plan)
 
     struct service service = {.plan = plan};
     stderr_log_init(&service.log, plan->config.settings.log_level);
-    bool served = start(&service);
-    if (served && !server_run(service.server)) {
-        log_line(&service.log.unfiltered, LOG_LEVEL_ERROR, "the event loop failed");
-        served = false;
-    }
+    bool served =
+        start(&service) && (server_run(service.server) || fail(&service, "the event loop failed"));
     finish(&service);
     return served;
 }

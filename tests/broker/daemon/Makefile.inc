@@ -1,6 +1,8 @@
 check_PROGRAMS += tests/broker/daemon/check
 TESTS += tests/broker/daemon/check
+# tls.c is first so that the other tests run while it waits for a handshake to time out.
 tests_broker_daemon_check_SOURCES = \
+	tests/broker/daemon/tls.c \
 	tests/broker/daemon/config_file.c \
 	tests/broker/daemon/log.c \
 	tests/broker/daemon/manual.c \
@@ -9,7 +11,6 @@ tests_broker_daemon_check_SOURCES = \
 	tests/broker/daemon/options.c \
 	tests/broker/daemon/reload.c \
 	tests/broker/daemon/rules.c \
-	tests/broker/daemon/service.c \
-	tests/broker/daemon/tls.c
+	tests/broker/daemon/service.c
 tests_broker_daemon_check_LDADD = $(SUPPORT_LIBS)
 EXTRA_tests_broker_daemon_check_DEPENDENCIES = broker/crierd broker/daemon/systemd/crierd.service

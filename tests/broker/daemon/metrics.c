@@ -83,6 +83,20 @@ TEST(healthz_fails_while_the_disk_does)
     shut_down(broker);
 }
 
+#ifdef HAVE_HIREDIS
+TEST(healthz_fails_while_the_back_plane_is_absent)
+{
+    struct crierd *broker =
+        CRIERD(METRICS, "--log-level", "debug", "--backplane",
+               textf("redis://:hunter2@%s", loopback_address(loopback_reserve_port())));
+    ck_assert(health_is(broker, "503"));
+    assert_contains(http_get(broker, "/healthz"), "the back plane is failing");
+    assert_contains(http_get(broker, "/metrics"), "\ncrier_backplane_up 0\n");
+    shut_down(broker);
+    assert_lacks(process_errors(broker->process), "hunter2");
+}
+#endif
+
 TEST(other_requests_are_refused_and_the_connection_closed)
 {
     struct crierd *broker = CRIERD(METRICS);

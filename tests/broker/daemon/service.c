@@ -63,6 +63,19 @@ TEST(port_0_of_a_name_is_logged_as_the_real_port)
     ck_assert_int_eq(process_end(daemon, SIGTERM), 0);
 }
 
+#ifdef HAVE_HIREDIS
+TEST(signals_are_heeded_while_a_silent_back_plane_delays_the_start)
+{
+    int port, silent = loopback_listen(&port);
+    struct process *daemon = START("broker/crierd", "--listen", "127.0.0.1:0", "--backplane",
+                                   textf("redis://%s", loopback_address(port)));
+    loopback_accept(silent);
+    process_signal(daemon, SIGHUP);
+    process_await_errors(daemon, "reloaded");
+    ck_assert_int_eq(process_end(daemon, SIGTERM), 0);
+}
+#endif
+
 #ifdef HAVE_SYSTEMD
 
 static int listen_for_notices(void)
