@@ -1,7 +1,7 @@
 /*
  * piece.c - the memory that streams are made of, and the pool that recycles it.
  *
- * Capacities are powers of two from 64 up, so that steady traffic allocates nothing.
+ * Capacities are powers of two from 16 up, so that steady traffic allocates nothing.
  * Class 0 is for the pieces that share, and have no bytes.
  */
 #include "proto/piece.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    SMALLEST = 64,
+    SMALLEST = 16,
     MAX_SPARE_BYTES = 32 << 20
 };
 
@@ -21,18 +21,18 @@ static size_t capacity_of(unsigned size_class)
 /* CRIER_POOL_CLASSES for a piece that is too large to keep. */
 static unsigned class_of(size_t capacity)
 {
-    unsigned size_class = 0;
-    while (size_class < CRIER_POOL_CLASSES && capacity_of(size_class) < capacity)
-        size_class++;
-    return size_class;
+    if (capacity <= SMALLEST)
+        return capacity > 0;
+    unsigned size_class = 1 + 64 - (unsigned)__builtin_clzll((capacity - 1) / SMALLEST);
+    return size_class < CRIER_POOL_CLASSES ? size_class : CRIER_POOL_CLASSES;
 }
 
 static size_t footprint(size_t capacity)
 {
-    return offsetof(struct crier_piece, bytes) + capacity;
+    return sizeof(struct crier_piece) + capacity;
 }
 
-struct crier_piece *crier_piece_new(struct crier_pool *pool, size_t capacity)
+static struct crier_piece *take(struct crier_pool *pool, size_t capacity)
 {
     struct crier_piece *piece = NULL;
     unsigned size_class = class_of(capacity);
@@ -53,6 +53,11 @@ struct crier_piece *crier_piece_new(struct crier_pool *pool, size_t capacity)
     return piece;
 }
 
+struct crier_piece *crier_piece_new(struct crier_pool *pool, size_t capacity)
+{
+    return take(pool, capacity > 0 ? capacity : 1);
+}
+
 struct crier_piece *crier_piece_copy(struct crier_pool *pool, struct span bytes)
 {
     struct crier_piece *piece = crier_piece_new(pool, bytes.size);
@@ -63,7 +68,7 @@ struct crier_piece *crier_piece_copy(struct crier_pool *pool, struct span bytes)
 
 struct crier_piece *crier_piece_share(struct crier_pool *pool, struct crier_piece *source)
 {
-    struct crier_piece *piece = crier_piece_new(pool, 0);
+    struct crier_piece *piece = take(pool, 0);
     if (piece != NULL) {
         piece->source = source;
         piece->size = source->size;
@@ -72,23 +77,29 @@ struct crier_piece *crier_piece_share(struct crier_pool *pool, struct crier_piec
     return piece;
 }
 
+static void give_back(struct crier_pool *pool, struct crier_piece *piece)
+{
+    size_t bytes = footprint(piece->capacity);
+    unsigned size_class = class_of(piece->capacity);
+    pool->used_bytes -= bytes;
+    if (size_class < CRIER_POOL_CLASSES && pool->spare_bytes + bytes <= MAX_SPARE_BYTES) {
+        piece->next = pool->spare[size_class];
+        pool->spare[size_class] = piece;
+        pool->spare_bytes += bytes;
+    } else {
+        free(piece);
+    }
+}
+
 void crier_piece_release(struct crier_pool *pool, struct crier_piece *piece)
 {
-    while (piece != NULL && --piece->references == 0) {
-        struct crier_piece *source = piece->source;
-        size_t bytes = footprint(piece->capacity);
-        unsigned size_class = class_of(piece->capacity);
-
-        pool->used_bytes -= bytes;
-        if (size_class < CRIER_POOL_CLASSES && pool->spare_bytes + bytes <= MAX_SPARE_BYTES) {
-            piece->next = pool->spare[size_class];
-            pool->spare[size_class] = piece;
-            pool->spare_bytes += bytes;
-        } else {
-            free(piece);
-        }
-        piece = source;
-    }
+    if (piece == NULL)
+        return;
+    struct crier_piece *owner = piece->capacity == 0 ? piece->source : piece;
+    if (owner != piece)
+        give_back(pool, piece);
+    if (--owner->references == 0)
+        give_back(pool, owner);
 }
 
 void crier_pool_trim(struct crier_pool *pool)

@@ -10,14 +10,16 @@
 #include "proto/span.h"
 
 enum {
-    CRIER_POOL_CLASSES = 13
+    CRIER_POOL_CLASSES = 15
 };
 
 struct crier_piece {
     struct crier_piece *next;
-    struct crier_piece *source; /* Whose bytes these are; NULL: its own. */
     uint32_t size, capacity;
-    uint32_t references;
+    union {
+        struct crier_piece *source; /* With no capacity: whose bytes these are. */
+        size_t references;          /* With bytes of its own. */
+    };
     uint8_t bytes[];
 };
 
@@ -44,7 +46,7 @@ void crier_pool_trim(struct crier_pool *pool);
 
 static inline struct span crier_piece_span(const struct crier_piece *piece)
 {
-    return (struct span){piece->source != NULL ? piece->source->bytes : piece->bytes, piece->size};
+    return (struct span){piece->capacity == 0 ? piece->source->bytes : piece->bytes, piece->size};
 }
 
 #endif

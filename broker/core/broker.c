@@ -7,12 +7,14 @@
 #include "broker/core/latest.h"
 #include "broker/core/local.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 enum {
     TIMERS_A_PASS =
         512,         /* Of each kind, so that a mass expiry is spread between others' messages. */
-    QUIET_MS = 1000, /* After this long without input, spare buffers are given back. */
+    QUIET_MS = 250, /* After this long without input, spare buffers are given back. */
+    WORTH_TRIMMING = 256 << 10,
 };
 
 struct broker *broker_new(const struct broker_desc *desc)
@@ -124,9 +126,12 @@ static instant tidy(struct broker *broker)
         return NEVER;
     if (broker->now < after_ms(broker->last_busy, QUIET_MS))
         return after_ms(broker->last_busy, QUIET_MS);
+    bool much = broker->pool.spare_bytes >= WORTH_TRIMMING;
     crier_pool_trim(&broker->pool);
     crier_buffer_free(&broker->frame);
     crier_buffer_free(&broker->message);
+    if (much)
+        malloc_trim(0); /* By itself, glibc returns only the top of its heap. */
     return NEVER;
 }
 

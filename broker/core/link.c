@@ -89,7 +89,6 @@ void link_move(struct broker *broker, struct link *link, struct session *session
     }
     struct session *greeter = link->session;
     session->address = greeter->address;
-    session->deadline = 0;
     session->link = link;
     link->session = session;
 
@@ -186,18 +185,13 @@ static bool lose_patience(struct broker *broker, struct link *link)
     return true;
 }
 
+/* An ACK and gathered messages may always go early, so whichever deadline this is, both go. */
 void link_on_timer(struct broker *broker, struct link *link)
 {
     struct session *session = link->session;
     if (patience(link) <= broker->now && !lose_patience(broker, link))
         return;
-    if (session->deadline != 0 && session->deadline <= broker->now)
-        outbox_acknowledge(broker, session);
-    if (link->flush_due != 0 && link->flush_due <= broker->now) {
-        link->flush_due = 0;
-        link_wake(broker, link);
-    }
-    instant next = earlier(patience(link), link->flush_due != 0 ? link->flush_due : NEVER);
-    session_wake_at(broker, session,
-                    earlier(next, session->deadline != 0 ? session->deadline : NEVER));
+    link->ack_wanted = true;
+    link_wake(broker, link);
+    session_wake_at(broker, session, patience(link));
 }

@@ -19,14 +19,13 @@ struct link {
     struct hold *held_by;         /* Or NULL. */
     struct crier_piece *input;    /* Read and not yet handled, or NULL. */
     struct crier_piece *greeting; /* What is unwritten of HELLO's answer, which is in no stream. */
-    instant since;     /* It was opened, heard, paused, told HELD or (closing) last took bytes. */
-    instant flush_due; /* When gathered messages must go out, or 0. */
-    bool ready : 1;    /* In the broker's list. */
-    bool paused : 1;   /* Not being read. */
-    bool unread : 1;   /* `input` may hold whole frames. */
-    bool blocked : 1;  /* Its socket takes no more. */
-    bool broken : 1;   /* A write failed. It is read on, since its last requests still count. */
-    bool replied : 1;  /* A reply is queued, which an ACK may ride with. */
+    instant since;       /* It was opened, heard, paused, told HELD or (closing) last took bytes. */
+    bool ready : 1;      /* In the broker's list. */
+    bool paused : 1;     /* Not being read. */
+    bool unread : 1;     /* `input` may hold whole frames. */
+    bool blocked : 1;    /* Its socket takes no more. */
+    bool broken : 1;     /* A write failed. It is read on, since its last requests still count. */
+    bool ack_wanted : 1; /* If an ACK is owed, it goes with the next write. */
 };
 
 /* What the core asks of its host. */

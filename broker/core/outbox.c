@@ -26,13 +26,10 @@ void outbox_schedule(struct broker *broker, struct session *session)
     if (link == NULL || link->blocked)
         return;
     size_t backlog = outbox_backlog(session);
-    if (session->gather_ms == 0 || backlog >= MAX_GATHERED ||
-        backlog >= outbox_high_water(broker)) {
+    if (session->gather_ms == 0 || backlog >= MAX_GATHERED || backlog >= outbox_high_water(broker))
         link_wake(broker, link);
-    } else if (link->flush_due == 0) {
-        link->flush_due = after_ms(broker->now, session->gather_ms);
-        session_wake_at(broker, session, link->flush_due);
-    }
+    else
+        session_wake_at(broker, session, after_ms(broker->now, session->gather_ms));
 }
 
 /* A count of 0 stands for nil. */
@@ -121,8 +118,9 @@ void outbox_reply(struct broker *broker, struct session *session, struct span fr
         return;
     if (frames.size == 0 || !crier_stream_append(&session->stream, &broker->pool, frames))
         session_doom(broker, session);
+    /* The client acknowledges the reply and the ACK with it, so an idle session holds no bytes. */
     if (session->link != NULL)
-        session->link->replied = true;
+        session->link->ack_wanted = true;
     wake(broker, session);
 }
 
@@ -134,13 +132,6 @@ void outbox_catch_up(struct broker *broker, struct session *session)
         outbox_schedule(broker, session);
 }
 
-static void append_ack(struct broker *broker, struct session *session)
-{
-    session->deadline = 0;
-    if (session->state == SESSION_LIVE && !crier_stream_send_ack(&session->stream, &broker->pool))
-        session_doom(broker, session);
-}
-
 void outbox_top_up(struct broker *broker, struct session *session)
 {
     if (session->state != SESSION_LIVE)
@@ -149,27 +140,26 @@ void outbox_top_up(struct broker *broker, struct session *session)
         latest_flush(broker, session);
     if (has_room(broker, session, 0))
         report_gaps(broker, session);
-
-    /* The client acknowledges the reply and this ACK with it, so an idle session holds no bytes. */
-    if (session->link->replied && session_is_resumable(session) && session->stream.owes_ack)
-        append_ack(broker, session);
-    session->link->replied = false;
 }
 
-void outbox_acknowledge(struct broker *broker, struct session *session)
+void outbox_queue_ack(struct broker *broker, struct session *session)
 {
-    append_ack(broker, session);
-    wake(broker, session);
+    if (session->state != SESSION_LIVE || !session_is_resumable(session))
+        return;
+    struct crier_stream *stream = &session->stream;
+    bool ack_is_due =
+        (session->link->ack_wanted && stream->owes_ack) || crier_stream_ack_is_urgent(stream);
+    session->link->ack_wanted = false;
+    if (ack_is_due && !crier_stream_send_ack(stream, &broker->pool))
+        session_doom(broker, session);
 }
 
 void outbox_plan_ack(struct broker *broker, struct session *session)
 {
     if (session->state != SESSION_LIVE || !session_is_resumable(session))
         return;
-    if (crier_stream_ack_is_urgent(&session->stream)) {
-        outbox_acknowledge(broker, session);
-    } else if (session->stream.owes_ack && session->deadline == 0) {
-        session->deadline = after_ms(broker->now, ACK_DELAY_MS);
-        session_wake_at(broker, session, session->deadline);
-    }
+    if (crier_stream_ack_is_urgent(&session->stream))
+        wake(broker, session);
+    else if (session->stream.owes_ack)
+        session_wake_at(broker, session, after_ms(broker->now, ACK_DELAY_MS));
 }

@@ -52,10 +52,9 @@ void outbox_reply(struct broker *broker, struct session *session, struct span fr
 /* Move all that is due to the session into its stream, so that what follows comes after it. */
 void outbox_catch_up(struct broker *broker, struct session *session);
 
-/* Before a write: add the GAP, `latest` messages and ACK whose time has come. */
+/* Before a write: add the GAP and `latest` messages, or the ACK, whose time has come. */
 void outbox_top_up(struct broker *broker, struct session *session);
-
-void outbox_acknowledge(struct broker *broker, struct session *session);
+void outbox_queue_ack(struct broker *broker, struct session *session);
 
 /* After input: acknowledge it now if there is much of it, else before long. */
 void outbox_plan_ack(struct broker *broker, struct session *session);

@@ -55,7 +55,7 @@ static void write_once(struct broker *broker, struct link *link)
 void output_write(struct broker *broker, struct link *link)
 {
     struct session *session = link->session;
-    link->flush_due = 0;
+    outbox_queue_ack(broker, session);
     while (!link->blocked) {
         outbox_top_up(broker, session);
         if (link->greeting == NULL && !crier_stream_has_output(&session->stream))

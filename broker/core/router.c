@@ -10,8 +10,8 @@
 
 void router_init(struct router *router, uint64_t seed)
 {
-    *router = (struct router){.wildcards.seed = seed, .generation = 1};
-    topics_init(&router->topics, seed);
+    router->topics.seed = router->wildcards.seed = seed;
+    router->generation = 1;
 }
 
 void router_free(struct router *router)

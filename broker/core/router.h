@@ -26,8 +26,8 @@ struct receivers {
     size_t count;
 };
 
-void router_init(struct router *router, uint64_t seed);
-void router_free(struct router *router); /* Once it has no subscription. */
+void router_init(struct router *router, uint64_t seed); /* Of a zeroed one. */
+void router_free(struct router *router);                /* Once it has no subscription. */
 
 /* Make room for this many sessions. False if memory is short. */
 bool router_reserve(struct router *router, size_t sessions);
@@ -47,9 +47,12 @@ struct receivers router_search(struct router *router, struct span name, struct t
 static inline struct receivers router_receivers(struct router *router, struct span name,
                                                 struct topic *topic)
 {
-    if (topic != NULL && topic->generation == router->generation)
+    if (topic == NULL || topic->generation != router->generation)
+        return router_search(router, name, topic);
+    if (topic->receiver_count != 1)
         return (struct receivers){topic->receivers, topic->receiver_count};
-    return router_search(router, name, topic);
+    router->found[0] = (struct receiver){topic->sole_receiver, topic->sole_is_latest};
+    return (struct receivers){router->found, 1};
 }
 
 #endif

@@ -134,8 +134,9 @@ void session_on_disconnect(struct broker *broker, struct session *session, const
     } else if (session->state == SESSION_LIVE && session_is_resumable(session)) {
         session_log(broker, session, LOG_LEVEL_INFO, "disconnected: %s; it may resume", reason);
         hold_release(broker, session);
-        session->deadline = after_ms(broker->now, session->linger_ms);
-        session_wake_at(broker, session, session->deadline);
+        if (!session->doomed)
+            timers_cancel(&broker->session_timers, &session->timer);
+        session_wake_at(broker, session, after_ms(broker->now, session->linger_ms));
     } else {
         session_end(broker, session, reason);
     }
@@ -158,8 +159,6 @@ void session_on_timer(struct broker *broker, struct session *session)
         session_fail(broker, session, 0, FAULT_OVERLOADED, "the broker is out of memory");
     else if (session->link != NULL)
         link_on_timer(broker, session->link);
-    else if (session->deadline <= broker->now)
-        session_end(broker, session, "it did not resume in time");
     else
-        session_wake_at(broker, session, session->deadline);
+        session_end(broker, session, "it did not resume in time");
 }

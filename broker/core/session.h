@@ -45,8 +45,7 @@ struct session {
     uint8_t number[8]; /* Big-endian, to sort by. */
     uint8_t id[CRIER_SESSION_ID_SIZE];
 
-    struct timer timer; /* Due no later than any deadline of the session or its link. */
-    instant deadline;   /* Of its ACK while it has a link, else of its lingering; or 0. */
+    struct timer timer; /* The end of its lingering; or no later than any deadline of its link. */
     uint32_t linger_ms, idle_ms;
     uint32_t subscription_count;
     uint32_t tickets;  /* Requests that the back end has yet to answer. */

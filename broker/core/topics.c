@@ -10,17 +10,12 @@ enum {
     MAX_REMEMBERED = 4 << 20
 };
 
-void topics_init(struct topics *topics, uint64_t seed)
-{
-    *topics = (struct topics){.seed = seed};
-    TAILQ_INIT(&topics->loose);
-}
-
 static void forget_receivers(struct topics *topics, struct topic *topic)
 {
-    free(topic->receivers);
-    topics->remembered -= topic->receiver_count;
-    topic->receivers = NULL;
+    if (topic->receiver_count > 1) {
+        free(topic->receivers);
+        topics->remembered -= topic->receiver_count;
+    }
     topic->receiver_count = 0;
     topic->generation = 0;
 }
@@ -41,28 +36,30 @@ void topics_free(struct topics *topics)
     table_free(&topics->by_hash);
 }
 
-/* The oldest goes, but one that was used again gets a second chance. No list moves per message. */
-static void evict_one(struct topics *topics)
+/* They go in turn, but one that was used again is passed over once. Returns the place that is free.
+ */
+static size_t evict_one(struct topics *topics)
 {
     for (;;) {
-        struct topic *oldest = TAILQ_FIRST(&topics->loose);
-        TAILQ_REMOVE(&topics->loose, oldest, loose);
-        if (!oldest->used) {
-            topics->loose_count--;
-            destroy(topics, oldest);
-            return;
+        size_t at = topics->hand++ % MAX_LOOSE_TOPICS;
+        if (!topics->loose[at]->used) {
+            destroy(topics, topics->loose[at]);
+            return at;
         }
-        oldest->used = false;
-        TAILQ_INSERT_TAIL(&topics->loose, oldest, loose);
+        topics->loose[at]->used = false;
     }
+}
+
+static void place_loose(struct topics *topics, struct topic *topic, size_t at)
+{
+    topics->loose[at] = topic;
+    topic->loose_at = (uint16_t)at;
 }
 
 static void loosen(struct topics *topics, struct topic *topic)
 {
-    if (topics->loose_count == MAX_LOOSE_TOPICS)
-        evict_one(topics);
-    TAILQ_INSERT_TAIL(&topics->loose, topic, loose);
-    topics->loose_count++;
+    bool full = topics->loose_count == MAX_LOOSE_TOPICS;
+    place_loose(topics, topic, full ? evict_one(topics) : topics->loose_count++);
 }
 
 struct topic *topics_open(struct topics *topics, struct span name)
@@ -76,6 +73,7 @@ struct topic *topics_open(struct topics *topics, struct span name)
         free(topic);
         return NULL;
     }
+    topic->name_size = name.size & 0x3fff;
     index_add(&topics->by_name, &topic->by_name, span_copy(topic->name, name));
     loosen(topics, topic);
     return topic;
@@ -83,10 +81,8 @@ struct topic *topics_open(struct topics *topics, struct span name)
 
 void topics_join(struct topics *topics, struct topic *topic, struct subscription *subscription)
 {
-    if (LIST_EMPTY(&topic->audience)) {
-        TAILQ_REMOVE(&topics->loose, topic, loose);
-        topics->loose_count--;
-    }
+    if (LIST_EMPTY(&topic->audience))
+        place_loose(topics, topics->loose[--topics->loose_count], topic->loose_at);
     LIST_INSERT_HEAD(&topic->audience, subscription, peers);
     forget_receivers(topics, topic);
 }
@@ -106,16 +102,18 @@ void topics_leave(struct topics *topics, struct topic *topic, struct subscriptio
 void topics_remember(struct topics *topics, struct topic *topic, const struct receiver *receivers,
                      size_t count, uint64_t generation)
 {
-    if (count != topic->receiver_count) {
-        forget_receivers(topics, topic);
-        if (count > 0 && topics->remembered + count <= MAX_REMEMBERED)
-            topic->receivers = malloc(count * sizeof(*receivers));
-        if (count > 0 && topic->receivers == NULL)
+    forget_receivers(topics, topic);
+    if (count == 1) {
+        topic->sole_receiver = receivers->session;
+        topic->sole_is_latest = receivers->latest;
+    } else if (count > 1) {
+        bool has_room = topics->remembered + count <= MAX_REMEMBERED;
+        topic->receivers = has_room ? malloc(count * sizeof(*receivers)) : NULL;
+        if (topic->receivers == NULL)
             return;
-        topic->receiver_count = (uint32_t)count;
+        memcpy(topic->receivers, receivers, count * sizeof(*receivers));
         topics->remembered += count;
     }
-    if (count > 0)
-        memcpy(topic->receivers, receivers, count * sizeof(*receivers));
+    topic->receiver_count = (uint32_t)count;
     topic->generation = generation;
 }

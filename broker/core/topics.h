@@ -2,7 +2,8 @@
  * topics.h - the topics that are subscribed to by name, or were dispatched to lately.
  *
  * A topic that nobody names is "loose". Only so many loose topics are kept, for their counts and
- * their remembered receivers, so that a million used once leave nothing behind.
+ * their remembered receivers, so that a million used once leave nothing behind. Zeroed but for
+ * its seed, the set is empty.
  */
 #ifndef CRIER_BROKER_TOPICS_H
 #define CRIER_BROKER_TOPICS_H
@@ -21,32 +22,39 @@ struct receiver {
 
 struct topic {
     struct index_node by_name;
-    TAILQ_ENTRY(topic) loose;
     struct audience audience;
-    uint64_t dispatched, unheard, bytes;
+    uint64_t unheard;
+    /* What each message touches is together, next to the name that its lookup compares. */
+    uint64_t dispatched, bytes;
     uint64_t generation; /* The router's, when the receivers were found; 0: they are not known. */
-    struct receiver *receivers;
+    union {
+        struct receiver *receivers;
+        struct session *sole_receiver; /* Most topics have one: no array, and no cache miss. */
+    };
     uint32_t receiver_count;
-    bool used; /* Since it last came up for eviction. */
+    uint16_t loose_at;
+    uint16_t name_size : 14;
+    bool sole_is_latest : 1;
+    bool used : 1; /* Since it last came up for eviction. */
     uint8_t name[];
 };
 
 struct topics {
     struct table by_hash;
     struct index by_name;
-    TAILQ_HEAD(, topic) loose;
+    struct topic *loose[MAX_LOOSE_TOPICS];
     size_t loose_count;
+    size_t hand;       /* The next of them to come up for eviction. */
     size_t remembered; /* Receivers, in all topics. */
     uint64_t seed;
 };
 
-void topics_init(struct topics *topics, uint64_t seed);
 void topics_free(struct topics *topics); /* Once all are loose. */
 
 static inline bool topic_is_named(const void *topic, const void *name)
 {
     const struct topic *candidate = topic;
-    struct span own = {candidate->name, candidate->by_name.name.size};
+    struct span own = {candidate->name, candidate->name_size};
     return span_equal(own, *(const struct span *)name);
 }
 

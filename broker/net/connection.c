@@ -19,7 +19,6 @@ static const struct timeval drain_time = {2, 0};
 
 struct connection {
     struct link link;
-    struct server *server;
     struct tls *tls;    /* Or NULL. */
     struct event event; /* In place: one allocation less for each client. */
 };
@@ -27,6 +26,17 @@ struct connection {
 static struct connection *connection_of(struct link *link)
 {
     return CONTAINER_OF(link, struct connection, link);
+}
+
+/* The event's argument is the server, which saves each connection a pointer to it. */
+static struct server *server_of(const struct connection *connection)
+{
+    return event_get_callback_arg(&connection->event);
+}
+
+static struct connection *running(const struct server *server)
+{
+    return CONTAINER_OF(event_base_get_running_event(server->loop), struct connection, event);
 }
 
 static int fd_of(const struct connection *connection)
@@ -39,7 +49,7 @@ static void destroy(struct connection *connection)
     event_del(&connection->event);
     tls_free(connection->tls);
     close(fd_of(connection));
-    connection->server->connection_count--;
+    server_of(connection)->connection_count--;
     free(connection);
 }
 
@@ -50,10 +60,10 @@ static int interest(const struct connection *connection)
     return event_get_events(&connection->event) & (EV_READ | EV_WRITE);
 }
 
-static bool watch(struct connection *connection, int fd, int events)
+static bool watch(struct connection *connection, struct server *server, int fd, int events)
 {
-    event_assign(&connection->event, connection->server->loop, fd, (short)(events | EV_PERSIST),
-                 on_event, connection);
+    event_assign(&connection->event, server->loop, fd, (short)(events | EV_PERSIST), on_event,
+                 server);
     return events == 0 || event_add(&connection->event, NULL) == 0;
 }
 
@@ -63,8 +73,8 @@ static void set_interest(struct connection *connection, int event, bool wanted)
     if (events == interest(connection))
         return;
     event_del(&connection->event);
-    if (!watch(connection, fd_of(connection), events))
-        session_doom(connection->server->broker, connection->link.session);
+    if (!watch(connection, server_of(connection), fd_of(connection), events))
+        session_doom(server_of(connection)->broker, connection->link.session);
 }
 
 static bool would_block(void)
@@ -75,14 +85,14 @@ static bool would_block(void)
 static void end(struct connection *connection, const char *reason)
 {
     set_interest(connection, EV_READ, false);
-    link_end(connection->server->broker, &connection->link, reason);
+    link_end(server_of(connection)->broker, &connection->link, reason);
 }
 
 static void read_plain(struct connection *connection, struct iovec room)
 {
     ssize_t size = recv(fd_of(connection), room.iov_base, room.iov_len, 0);
     if (size > 0)
-        link_on_input(connection->server->broker, &connection->link, (size_t)size);
+        link_on_input(server_of(connection)->broker, &connection->link, (size_t)size);
     else if (size == 0)
         end(connection, "it closed the connection");
     else if (!would_block())
@@ -91,7 +101,7 @@ static void read_plain(struct connection *connection, struct iovec room)
 
 static void read_tls(struct connection *connection, struct iovec room)
 {
-    struct broker *broker = connection->server->broker;
+    struct broker *broker = server_of(connection)->broker;
     struct tls_read result = tls_read(connection->tls, room);
     if (result.size > 0) {
         link_on_input(broker, &connection->link, result.size);
@@ -112,8 +122,8 @@ static void read_tls(struct connection *connection, struct iovec room)
 static void on_event(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
-    struct connection *connection = context;
-    struct broker *broker = connection->server->broker;
+    struct connection *connection = running(context);
+    struct broker *broker = server_of(connection)->broker;
     broker_tick(broker);
 
     if (what & EV_WRITE) {
@@ -167,14 +177,14 @@ static void resume_reading(struct link *link)
 void connection_abandon(struct link *link)
 {
     struct connection *connection = connection_of(link);
-    TAILQ_REMOVE(&connection->server->draining, link, ready_links);
+    TAILQ_REMOVE(&server_of(connection)->draining, link, ready_links);
     destroy(connection);
 }
 
 static void on_drain(evutil_socket_t fd, short what, void *context)
 {
-    struct connection *connection = context;
-    struct broker *broker = connection->server->broker;
+    struct connection *connection = running(context);
+    struct broker *broker = server_of(connection)->broker;
     broker_tick(broker);
 
     ssize_t size = what & EV_READ ? recv(fd, broker->input, sizeof(broker->input), 0) : 0;
@@ -188,7 +198,7 @@ static void on_drain(evutil_socket_t fd, short what, void *context)
 static void close_link(struct link *link, bool gently)
 {
     struct connection *connection = connection_of(link);
-    struct server *server = connection->server;
+    struct server *server = server_of(connection);
     int fd = fd_of(connection);
     if (gently && connection->tls != NULL)
         tls_say_goodbye(connection->tls);
@@ -199,7 +209,7 @@ static void close_link(struct link *link, bool gently)
     link->since = server->broker->now;
     TAILQ_INSERT_TAIL(&server->draining, link, ready_links);
     event_del(&connection->event);
-    event_assign(&connection->event, server->loop, fd, EV_READ | EV_PERSIST, on_drain, connection);
+    event_assign(&connection->event, server->loop, fd, EV_READ | EV_PERSIST, on_drain, server);
     if (event_add(&connection->event, &drain_time) != 0)
         connection_abandon(link);
 }
@@ -218,9 +228,8 @@ bool connection_open(struct server *server, int fd, const struct peer_address *a
         close(fd);
         return false;
     }
-    connection->server = server;
     server->connection_count++;
-    if (watch(connection, fd, EV_READ) &&
+    if (watch(connection, server, fd, EV_READ) &&
         (tls == NULL || (connection->tls = tls_new(tls, fd)) != NULL) &&
         link_open(server->broker, &connection->link, address))
         return true;
