@@ -20,7 +20,7 @@ static const char usage[] =
     "Runs the suite `peers`, or what is named. Exits 1 if a run failed, as by losing a message.\n"
     "\n"
     "  -b, --brokers LIST   from crier,nats,redis,valkey,mosquitto,zeromq,relay (all installed)\n"
-    "  -s, --seconds S      the length of a run; one that is paced takes twice that (0.75)\n"
+    "  -s, --seconds S      the length of a run; one that is paced takes twice that (0.5)\n"
     "  -r, --repeats N      runs of each broker (3)\n"
     "  -w, --window N       messages that a flooding sender keeps in flight (by workload)\n"
     "  -c, --crierd COMMAND another build, or one under valgrind; give absolute paths\n"
@@ -117,7 +117,7 @@ void options_parse(struct options *out, int argc, char **argv)
         {"help", no_argument, NULL, 'h'},          {0},
     };
     *out = (struct options){.output = "results"};
-    settings = (struct settings){.duration = 750 * MILLISECOND, .repeats = 3, .crierd = "crierd"};
+    settings = (struct settings){.duration = 500 * MILLISECOND, .repeats = 3, .crierd = "crierd"};
     for (int letter; (letter = getopt_long(argc, argv, "b:s:r:w:c:o:h", known, NULL)) != -1;)
         take_option(out, letter);
     for (int i = optind; i < argc; i++)
