@@ -28,9 +28,10 @@ struct top {
 
 static void begin_sample(struct top *top)
 {
+    /* Clients first, or the other answers would show as a backlog of our own. */
+    listing_request(&top->next.clients, &top->bus, "clients", NULL);
     listing_request(&top->next.broker, &top->bus, "broker", NULL);
     listing_request(&top->next.topics, &top->bus, "topics", top->match);
-    listing_request(&top->next.clients, &top->bus, "clients", NULL);
     top->is_sampling = true;
     top->asked_at = now();
 }

@@ -16,7 +16,8 @@
 
 enum {
     FIGURE_WIDTH = 9,
-    LEAST_NAME_WIDTH = 24,
+    LEAST_NAME_WIDTH = 12,
+    FAIR_NAME_WIDTH = 28,
     MOST_NAME_WIDTH = 64,
     FIXED_LINES = 5, /* Two of totals, two of titles and one of keys. */
 };
@@ -49,10 +50,13 @@ static void put_field(int y, int *x, int width, const msgpack_object *row, const
     free(text);
 }
 
+/* In a narrow window the sparklines give way first, then the names, and the figures last. */
 static int name_width(void)
 {
-    int rest = COLS - (FIGURE_COUNT - 1) * FIGURE_WIDTH - 1 - 3 * HISTORY / 4;
-    return MAX(LEAST_NAME_WIDTH, MIN(rest, MOST_NAME_WIDTH));
+    int room = COLS - (FIGURE_COUNT - 1) * FIGURE_WIDTH;
+    if (room < FAIR_NAME_WIDTH)
+        return MAX(room, LEAST_NAME_WIDTH);
+    return MAX(FAIR_NAME_WIDTH, MIN(room - 1 - HISTORY, MOST_NAME_WIDTH));
 }
 
 static const char *failing_part(const msgpack_object *totals)

@@ -45,7 +45,7 @@ static json_object *hex(const char *bytes, size_t size)
 /* The fewest digits that read back as the same value, and never the look of an integer. */
 static json_object *finite_real(double real, bool is_single)
 {
-    char text[32];
+    char text[48];
     /* %g drops trailing zeros, so the first try also finds every spelling shorter than it. */
     for (int digits = is_single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof(text), "%.*g", digits, real);

@@ -80,9 +80,13 @@ void text_cut(char *text, size_t width)
 
 char *text_amount(char out[AMOUNT_SIZE], double amount)
 {
-    const char *unit = " kMGTPE";
-    for (; amount >= 999.5 && unit[1] != '\0'; unit++)
+    if (amount < 999.5) {
+        snprintf(out, AMOUNT_SIZE, "%.*f", amount > 0 && amount < 0.95, amount);
+        return out;
+    }
+    const char *unit = "kMGTPE";
+    for (amount /= 1000; amount >= 999.5 && unit[1] != '\0'; unit++)
         amount /= 1000;
-    snprintf(out, AMOUNT_SIZE, "%.*g%.*s", amount < 1 ? 1 : 3, amount, *unit != ' ', unit);
+    snprintf(out, AMOUNT_SIZE, "%.3g%c", amount, *unit);
     return out;
 }

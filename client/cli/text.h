@@ -18,7 +18,7 @@ size_t text_width(const char *text);
 /* Cut safe text to `width` columns, in place, ending it with "..." if anything is lost. */
 void text_cut(char *text, size_t width);
 
-/* An amount to three digits, such as 7, 0.5 or 12.3k. The text lasts to the end of the block. */
+/* An amount in few digits, such as 7, 0.5 or 12.3k. The text lasts to the end of the block. */
 #define AMOUNT(amount) text_amount((char[AMOUNT_SIZE]){0}, (double)(amount))
 #define AMOUNT_SIZE 16
 char *text_amount(char out[AMOUNT_SIZE], double amount);

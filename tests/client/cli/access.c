@@ -27,7 +27,7 @@ TEST(tls_works_with_the_authority_from_the_option_or_the_environment)
     assert_fails(CRIER(address, "stats"), "authority");
     assert_fails(CRIER(address + strlen("tls://"), "stats"), "TLS");
     assert_fails(CRIER(address, "stats", "--ca", temp_path("none.pem")), "none.pem");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST_EACH(a_bad_certificate_is_named_and_is_not_taken_for_a_missing_broker, 2)
@@ -39,7 +39,7 @@ TEST_EACH(a_bad_certificate_is_named_and_is_not_taken_for_a_missing_broker, 2)
     struct process *stats = CRIER(address, "--ca", authority->file, "stats");
     assert_fails(stats, _i ? "expired" : "name");
     assert_lacks(process_errors(stats), "crierd");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_unix_socket_works)
@@ -47,7 +47,7 @@ TEST(a_unix_socket_works)
     const char *address = textf("unix:%s", temp_path("s"));
     struct crierd *broker = CRIERD("--listen", address);
     assert_prints(CRIER(address, "pub", "x"), 0, "");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static struct crierd *start_with_users(void)
@@ -67,7 +67,7 @@ TEST(the_token_comes_from_the_environment_and_is_never_shown)
     struct process *wrong = shell(broker->address, "CRIER_TOKEN=hunter2 crier pub ann/x");
     assert_fails(wrong, "token");
     assert_lacks(process_errors(wrong), "hunter2");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static const char *const forbidden[] = {
@@ -85,5 +85,5 @@ TEST_EACH(what_the_user_may_not_do_is_an_error, COUNT_OF(forbidden))
         shell(broker->address, textf("CRIER_TOKEN=anns-long-secret-token crier %s", forbidden[_i]));
     assert_fails(crier, "may not");
     ck_assert_str_eq(process_output(crier), "");
-    finish(broker);
+    crierd_stop(broker);
 }

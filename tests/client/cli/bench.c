@@ -22,7 +22,7 @@ TEST_EACH(its_counts_agree_with_the_brokers, 2)
     ck_assert_double_gt(json_object_get_double(json_at(report, "/median_us")), 0);
     ck_assert_int_eq(broker_figure(broker, "subscriptions"), 0);
     json_object_put(report);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static const struct {
@@ -43,12 +43,12 @@ TEST_EACH(a_wrong_delivery_fails_the_run, COUNT_OF(intruders))
     announce(broker, "x", intruders[_i].args);
     assert_fails(bench, intruders[_i].reason);
     ck_assert_str_eq(process_output(bench), "");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_payload_beyond_the_brokers_limit_is_an_error)
 {
     struct crierd *broker = CRIERD("--max-frame", "4K");
     assert_fails(CRIER(broker->address, "bench", "--size=5000"), "too large");
-    finish(broker);
+    crierd_stop(broker);
 }

@@ -14,7 +14,7 @@ TEST(cache_tells_nobody_unless_it_announces)
     json_object *reply = peer_ask(bob, "[7, 2, 'cache']", "[64, 2, {'rows': [{'args': [2]}]}]");
     ck_assert_int_gt(json_int_at(reply, "/2/rows/0/ttl_ms"), 500000);
     ck_assert_int_le(json_int_at(reply, "/2/rows/0/ttl_ms"), 600000);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(pull_takes_sends_and_prints_as_its_options_say)
@@ -28,14 +28,14 @@ TEST(pull_takes_sends_and_prints_as_its_options_say)
     assert_prints(CRIER(broker->address, "pull", "x"), 0, "x [2,\"lantern\"]\n");
     peer_expect(bob, "[5, 0, 'x', [2, 'lantern']]");
     assert_prints(CRIER(broker->address, "pull", "x"), 1, "");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_full_cache_is_an_error)
 {
     struct crierd *broker = CRIERD("--max-cache", "1K");
     assert_fails(CRIER(broker->address, "cache", "x", repeated("a", 2000)), "cache");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(clear_takes_what_matches_over_many_pages_and_tells_nobody)
@@ -52,5 +52,5 @@ TEST(clear_takes_what_matches_over_many_pages_and_tells_nobody)
     assert_prints(CRIER(broker->address, "clear", "#", "--json"), 0, "{\"cleared\":1}\n");
     ck_assert_int_eq(broker_figure(broker, "cached"), 0);
     peer_expect_nothing(bob);
-    finish(broker);
+    crierd_stop(broker);
 }

@@ -47,7 +47,7 @@ TEST(bash_completes_live_topics_and_runs_none_of_them)
     terminal_type("; echo files: *\n");
     await_screen("\nx\\$\\(touch pwned\\)\" \\[\\]\nfiles: \\*\n");
     terminal_close();
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(long_runs_show_progress_and_ctrl_c_ends_a_recording_well)
@@ -71,5 +71,5 @@ TEST(long_runs_show_progress_and_ctrl_c_ends_a_recording_well)
     terminal_press("C-c");
     await_screen("\nload +1 sender to 1 receiver.*\nlatency +median");
     terminal_close();
-    finish(broker);
+    crierd_stop(broker);
 }

@@ -33,13 +33,13 @@ TEST(topics_are_sorted_and_aligned_with_their_cached_values)
                textf("{'topic': 'a', 'subscribers': 0, 'dispatched': 1, 'unheard': 1, "
                      "'cached': true, 'args': ['%s'], 'ttl_ms': null}",
                      repeated("é", 50)));
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_listing_of_many_pages_has_each_topic_once_in_order)
 {
     struct crierd *broker = CRIERD(NULL);
-    struct peer *ann = join(broker, "ann");
+    struct peer *ann = peer_open(broker->address, "{}");
     for (int i = 0; i < 3000; i++)
         peer_send(ann, "[5, 0, 't/%04d', [%d]]", i * 7 % 3000, i * 7 % 3000);
     peer_expect_nothing(ann);
@@ -47,7 +47,7 @@ TEST(a_listing_of_many_pages_has_each_topic_once_in_order)
                         "crier topics | awk 'NR > 1 && $1 $6 == sprintf(\"t/%04d[%d]\", NR - 2, "
                         "NR - 2) { good++ } END { print good, NR }'"),
                   0, "3000 3001\n");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(unheard_points_at_the_name_that_was_meant)
@@ -68,7 +68,7 @@ TEST(unheard_points_at_the_name_that_was_meant)
                "{'topic': 'patrol/ann/scoer', 'nearest': 'patrol/+/score'}");
     assert_row(CRIER(broker->address, "topics", "weather", "--unheard", "--json"),
                "{'nearest': null}");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(clients_shows_who_is_there)
@@ -81,7 +81,7 @@ TEST(clients_shows_who_is_there)
         " 1 bob 127.0.0.1 yes 1 0 0\n");
     assert_row(shell(broker->address, "crier clients --json | grep bob"),
                "{'name': 'bob', 'connected': true, 'subscriptions': 1, 'backlog': 0}");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(subscriptions_shows_who_would_get_a_topic)
@@ -96,7 +96,7 @@ TEST(subscriptions_shows_who_would_get_a_topic)
                   "b/#           1  bob   no\n");
     assert_row(CRIER(broker->address, "subscriptions", "b/c/d", "--json"), "{'pattern': 'b/#'}");
     assert_prints(CRIER(broker->address, "subscriptions", "c"), 1, "");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(stats_has_the_brokers_figures)
@@ -105,7 +105,7 @@ TEST(stats_has_the_brokers_figures)
     announce(broker, "x", "[]");
     assert_row(CRIER(broker->address, "stats", "--json"),
                "{'dispatched': 1, 'unheard': 1, 'disk': 'none', 'backplane': 'none'}");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 /* The test plays a later broker, whose text is hostile too. */

@@ -11,7 +11,7 @@ TEST(options_may_follow_and_two_dashes_end_them)
     struct peer *bob = listener(broker, "x");
     assert_prints(CRIER(broker->address, "pub", "x", "-1", "--json", "-", "--", "--lines"), 0, "");
     peer_expect(bob, "[4, 0, 'x', [-1, '-', '--lines']]");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static const char *const as_people_save_it[] = {
@@ -31,7 +31,7 @@ TEST_EACH(lines_read_like_a_clean_file, COUNT_OF(as_people_save_it))
     peer_expect(bob, "[4, 0, 'x', [1]]");
     peer_expect(bob, "[4, 0, 'x', ['é', 2]]");
     peer_expect_nothing(bob);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static const struct {
@@ -60,7 +60,7 @@ TEST_EACH(a_bad_line_is_named_and_those_before_it_are_sent, COUNT_OF(bad_lines))
     assert_contains(process_errors(pub), "after sending 1 message\n");
     peer_expect(bob, "[4, 0, 'x', [1]]");
     peer_expect_nothing(bob);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_line_with_a_nul_or_no_end_is_refused)
@@ -70,7 +70,7 @@ TEST(a_line_with_a_nul_or_no_end_is_refused)
     assert_fails(shell(broker->address, "crier pub x --lines </dev/zero"),
                  "line 1: it is longer than 64 MiB");
     ck_assert_int_eq(broker_figure(broker, "dispatched"), 0);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_message_beyond_the_brokers_limit_fails)
@@ -79,7 +79,7 @@ TEST(a_message_beyond_the_brokers_limit_fails)
     const char *line = textf("[\"%s\"]", repeated("a", 5000));
     assert_fails(CRIER(broker->address, "pub", "x", line), "too large");
     assert_fails(FEED_CRIER(line, broker->address, "pub", "x", "--lines"), "line 1: ");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static struct process *start_piped(const char *server)
@@ -99,7 +99,7 @@ TEST(a_line_goes_out_while_the_pipe_stays_open)
     peer_expect(bob, "[4, 0, 'x', [2]]");
     close(pub->input);
     assert_fails(pub, "line 3");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(it_gives_up_on_a_broker_that_stays_away)
@@ -123,7 +123,7 @@ TEST(more_than_the_queue_holds_arrives_through_cuts)
     ck_assert_uint_eq(relay_connections(relay), 2);
     ck_assert_int_eq(broker_figure(broker, "dispatched"), 200);
     relay_stop(relay);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(it_fails_if_the_broker_dies_with_a_message_unconfirmed)
@@ -143,5 +143,5 @@ TEST(it_fails_if_the_broker_dies_with_a_message_unconfirmed)
     crierd_restart(broker);
     assert_fails(pub, "may");
     relay_stop(relay);
-    finish(broker);
+    crierd_stop(broker);
 }

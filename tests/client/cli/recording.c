@@ -23,7 +23,7 @@ TEST(the_sample_of_format_1_plays_at_its_pace_from_its_first_message)
     ck_assert_double_ge(seconds_now() - began, 0.8);
     ck_assert_int_eq(process_wait(replay), 0);
     assert_contains(process_errors(replay), "line 4: the recording has a gap here");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(speed_shortens_the_pauses_and_joined_recordings_follow_on)
@@ -36,7 +36,7 @@ TEST(speed_shortens_the_pauses_and_joined_recordings_follow_on)
     assert_prints(FEED_CRIER(file, broker->address, "replay", "-", "--speed=0"), 0, "");
     assert_prints(FEED_CRIER(HEADER, broker->address, "replay", "-"), 1, "");
     ck_assert_int_eq(broker_figure(broker, "dispatched"), 6);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static json_object *parse_line(const char *text, int index)
@@ -75,7 +75,7 @@ TEST(a_recording_has_times_and_gaps_and_survives_a_kill)
         ck_assert_double_gt(time, before);
         json_object_put(line);
     }
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(record_harms_no_file_and_reports_one_that_it_cannot_write)
@@ -88,7 +88,7 @@ TEST(record_harms_no_file_and_reports_one_that_it_cannot_write)
     assert_fails(CRIER(broker->address, "record", temp_path("no/file"), "x"), "No such file");
     assert_fails(CRIER(nowhere(), "record", temp_path("new"), "x"), "crierd");
     ck_assert_int_ne(access(temp_path("new"), F_OK), 0);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_file_cut_anywhere_in_a_line_replays_up_to_there_and_says_so)
@@ -104,7 +104,7 @@ TEST(a_file_cut_anywhere_in_a_line_replays_up_to_there_and_says_so)
                         "line 3: cut off in mid-line; replayed the 1 message");
     }
     ck_assert_int_eq(broker_figure(broker, "dispatched"), runs);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static const struct {
@@ -128,5 +128,5 @@ TEST_EACH(a_bad_recording_is_refused_with_its_line, COUNT_OF(bad_files))
     assert_fails(CRIER(broker->address, "replay", temp_file("bad", bad_files[_i].text)),
                  bad_files[_i].reason);
     ck_assert_int_eq(broker_figure(broker, "dispatched"), 0);
-    finish(broker);
+    crierd_stop(broker);
 }

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-static struct peer *peers[4];
-static size_t peer_count;
-
 struct process *shell(const char *server, const char *line)
 {
     return process_run(&(struct command){
@@ -39,22 +36,9 @@ const char *nowhere(void)
     return loopback_address(loopback_reserve_port());
 }
 
-struct peer *join(const struct crierd *broker, const char *name)
-{
-    ck_assert_uint_lt(peer_count, COUNT_OF(peers));
-    return peers[peer_count++] = peer_open(broker->address, "{'name': '%s'}", name);
-}
-
-void finish(struct crierd *broker)
-{
-    while (peer_count > 0)
-        peer_close(peers[--peer_count]);
-    crierd_stop(broker);
-}
-
 struct peer *listener(const struct crierd *broker, const char *pattern)
 {
-    struct peer *peer = join(broker, "bob");
+    struct peer *peer = peer_open(broker->address, "{'name': 'bob'}");
     peer_ask(peer, textf("[2, 1, '%s']", pattern), "[64, 1, 0]");
     return peer;
 }

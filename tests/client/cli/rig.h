@@ -35,12 +35,8 @@ void assert_fails_at(const char *file, int line, struct process *process, const 
 /* An address at which no broker listens. */
 const char *nowhere(void);
 
-/* A peer; and one called bob that is subscribed to `pattern`. */
-struct peer *join(const struct crierd *broker, const char *name);
+/* A peer called bob that is subscribed to `pattern`. */
 struct peer *listener(const struct crierd *broker, const char *pattern);
-
-/* Close those peers, which the broker would wait for, and stop it. */
-void finish(struct crierd *broker);
 
 /* Dispatch, or cache, and wait until the broker has done it. `args` is JSON as in json.h. */
 void announce(const struct crierd *broker, const char *topic, const char *args);

@@ -22,7 +22,7 @@ TEST(each_message_is_a_line_at_once_and_only_once)
     process_signal(sub, SIGTERM);
     assert_prints(sub, 0, "a/b [12,\"caught\"]\nc []\n");
     ck_assert_msg(broker_figure(broker, "subscriptions") == 0, "its session lingers");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(count_and_timeout_end_it_and_the_status_says_which)
@@ -36,7 +36,7 @@ TEST(count_and_timeout_end_it_and_the_status_says_which)
                   "a/1 [1]\na/2 [2]\n");
     assert_prints(CRIER(at, "sub", "a/1", "a/2", "--replay", "--count", "1"), 0, "a/1 [1]\n");
     assert_prints(CRIER(at, "sub", "a/1", "--replay", "--count=2", "--timeout=0"), 1, "a/1 [1]\n");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(it_ends_with_its_pipe_though_no_second_message_comes)
@@ -45,12 +45,12 @@ TEST(it_ends_with_its_pipe_though_no_second_message_comes)
     store(broker, "x", "[1]");
     assert_prints(shell(broker->address, "crier sub x --replay | head -n 1"), 0, "x [1]\n");
     ck_assert_int_eq(broker_figure(broker, "subscriptions"), 0);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static void flood(const struct crierd *broker, int count, size_t size)
 {
-    struct peer *ann = join(broker, "ann");
+    struct peer *ann = peer_open(broker->address, "{}");
     struct crier_buffer frame = {0};
     json_pack_frame(&frame, textf("[4, 0, 'x', ['%s']]", repeated("a", size)));
     for (int i = 0; i < count; i++)
@@ -74,7 +74,7 @@ TEST_EACH(a_signal_ends_it_while_nobody_reads_its_output, 2)
     flood(broker, _i ? 2000 : 1, _i ? 100 : 200000); /* Between two writes, or within one. */
     eventually(is_full(sub->output));
     ck_assert_int_eq(process_end(sub, SIGTERM), 0);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static long sum_of_gaps(const char *errors)
@@ -101,7 +101,7 @@ TEST(when_behind_it_slows_nobody_and_counts_what_it_missed)
     eventually(sum_of_gaps(process_errors(sub)) == dropped);
     eventually((int64_t)count_lines(process_output(sub)) == 1000 - dropped);
     ck_assert_int_eq(process_end(sub, SIGTERM), 0);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(lossless_holds_the_sender_instead)
@@ -113,7 +113,7 @@ TEST(lossless_holds_the_sender_instead)
     flood(broker, 1000, 10000);
     ck_assert_int_eq(process_wait(sub), 0);
     ck_assert_uint_eq(count_lines(process_output(sub)), 1000);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_cut_link_loses_nothing)
@@ -129,7 +129,7 @@ TEST(a_cut_link_loses_nothing)
     ck_assert_int_eq(process_wait(sub), 0);
     ck_assert_str_eq(process_output(sub), "x [1]\n");
     relay_stop(relay);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST_EACH(it_outlives_the_broker_and_tells_of_the_gap, 2)
@@ -145,5 +145,5 @@ TEST_EACH(it_outlives_the_broker_and_tells_of_the_gap, 2)
     ck_assert_str_eq(process_output(sub), "x [1]\n");
     assert_contains(process_errors(sub), "trying again");
     assert_contains(process_errors(sub), "gap: messages may be missing here");
-    finish(broker);
+    crierd_stop(broker);
 }

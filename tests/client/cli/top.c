@@ -16,7 +16,7 @@ static void quit_top(struct crierd *broker)
     await_screen("status 0\nready>");
     assert_lacks(terminal_screen(), "q quit");
     terminal_close();
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(top_shows_rates_sparklines_and_clients)
@@ -54,6 +54,8 @@ TEST(top_sorts_scrolls_and_follows_the_windows_size)
     await_screen("▼SUBS[^\n]*\nt17 [^\n]*\nt10 ");
 
     assert_lacks(terminal_screen(), "t29");
+    terminal_resize(50, 9);
+    await_screen("\nTOPIC {12}[^\n]* MSG/S\n");
     terminal_resize(5, 2);
     await_screen("^12\\.\\.\\.\nse\\.\\.\\.\n$");
     terminal_resize(120, 30);

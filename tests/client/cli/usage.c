@@ -114,7 +114,7 @@ TEST(the_option_beats_the_environment_before_or_after_the_command)
     assert_prints(shell(nowhere(), textf("crier pub x --server %s", broker->address)), 0, "");
     assert_prints(shell(nowhere(), textf("crier -s%s pub x", broker->address)), 0, "");
     ck_assert_int_eq(broker_figure(broker, "dispatched"), 3);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(a_dead_server_in_the_list_is_passed_over)
@@ -122,7 +122,7 @@ TEST(a_dead_server_in_the_list_is_passed_over)
     struct crierd *broker = CRIERD(NULL);
     assert_prints(CRIER(textf("%s,%s,%s", nowhere(), broker->address, nowhere()), "pub", "x"), 0,
                   "");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(output_that_cannot_be_written_is_an_error)
@@ -133,5 +133,5 @@ TEST(output_that_cannot_be_written_is_an_error)
     struct process *sub = shell(broker->address, "crier sub x --replay >/dev/full");
     assert_fails(sub, "cannot write the output: No space left");
     ck_assert_uint_eq(count_lines(process_errors(sub)), 1);
-    finish(broker);
+    crierd_stop(broker);
 }

@@ -86,7 +86,7 @@ static void check_printed(const struct spelling *table, size_t count)
         lines = textf("%s{\"topic\":\"x\",\"args\":[%s]}\n", lines, table[i].json);
     }
     assert_prints(sub, 0, lines);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static void check_read(const struct spelling *table, size_t count)
@@ -102,7 +102,7 @@ static void check_read(const struct spelling *table, size_t count)
     }
     assert_prints(process_run(&(struct command){.argv = argv}), 0, "");
     expect_args(bob, hex);
-    finish(broker);
+    crierd_stop(broker);
 }
 
 TEST(values_are_printed_as_documented)
@@ -147,7 +147,7 @@ TEST(the_deepest_value_passes_and_a_deeper_one_is_refused)
     assert_prints(CRIER(broker->address, "pull", "x"), 0, textf("x [%s]\n", deepest));
     assert_fails(CRIER(broker->address, "pub", "x", textf("[%s]", deepest)), "deep");
     assert_fails(CRIER(broker->address, "pub", "x", repeated("[", 5000)), "nests too deeply");
-    finish(broker);
+    crierd_stop(broker);
 }
 
 static void pack_scalar(struct crier_buffer *out, struct rng *rng)
@@ -211,7 +211,7 @@ TEST(random_values_come_back_from_a_recording_byte_for_byte)
     struct process *record =
         START_CRIER(broker->address, "record", file, "x", "--count", textf("%d", COUNT));
     await_subscriptions(broker, 1);
-    struct peer *ann = join(broker, "ann");
+    struct peer *ann = peer_open(broker->address, "{}");
     struct rng rng = {1};
     for (int i = 0; i < COUNT; i++)
         peer_send(ann, "[4, 0, 'x', {'$raw': '%s'}]", random_args(&rng));
@@ -222,5 +222,5 @@ TEST(random_values_come_back_from_a_recording_byte_for_byte)
     rng = (struct rng){1};
     for (int i = 0; i < COUNT; i++)
         expect_args(bob, random_args(&rng));
-    finish(broker);
+    crierd_stop(broker);
 }
