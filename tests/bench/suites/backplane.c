@@ -43,6 +43,10 @@ static struct server *start_cluster(const struct entrant *entrant, unsigned coun
         servers[i] = (struct server){.entrant = entrant, .backplane = &servers[count]};
         server_start(&servers[i]);
     }
+    /* A broker may serve before it has joined, and its subscribers would then be told of a gap. */
+    struct crowd *nobody = crowd_new();
+    crowd_idle(nobody, STALL);
+    await_rest(&servers[count], nobody);
     return servers;
 }
 
