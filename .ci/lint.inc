@@ -3,7 +3,6 @@ LINTED := $(shell cd $(srcdir) && find proto broker client tests -name '*.[ch]')
 TIDY_STAMPS = $(patsubst %.c,lint/%.tidy,$(filter %.c,$(LINTED)))
 TIDY_FLAGS = -std=gnu11 -I. $(AM_CPPFLAGS) $(ZMQ_CFLAGS) -DBUILD_DIR='""' -DSOURCE_DIR='""'
 
-.PHONY: lint lint-format lint-shell lint-manual
 lint: lint-format lint-shell lint-manual $(TIDY_STAMPS)
 lint-format:
 	@cd $(srcdir) && clang-format --dry-run -Werror $(LINTED)

@@ -15,17 +15,16 @@ CLEANFILES += $(FUZZERS)
 
 tests/fuzz/broker.fuzzer: $(broker_core_libcore_a_SOURCES)
 tests/fuzz/client.fuzzer: $(client_lib_libcrier_la_SOURCES)
-tests/fuzz/config.fuzzer: broker/core/index.c broker/core/table.c broker/core/users.c \
-	broker/daemon/config_file.c broker/daemon/stderr_log.c \
-	broker/daemon/ini_file.c broker/daemon/nearest.c broker/daemon/problem.c \
-	broker/daemon/settings.c broker/daemon/user_section.c broker/daemon/values.c
+tests/fuzz/config.fuzzer: $(filter-out %/main.c,$(broker_crierd_SOURCES)) \
+	$(broker_core_libcore_a_SOURCES) $(broker_net_libnet_a_SOURCES) \
+	$(broker_store_libstore_a_SOURCES) $(if $(HIREDIS_LIBS),$(broker_backplane_libbackplane_a_SOURCES))
 tests/fuzz/json.fuzzer: $(client_lib_libcrier_la_SOURCES) client/cli/say.c client/cli/spell.c \
 	client/cli/strict.c client/cli/text.c client/cli/unspell.c
 
 $(FUZZERS): tests/fuzz/%.fuzzer: tests/fuzz/%.c $(proto_libproto_la_SOURCES)
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(FUZZ_CC) -std=gnu11 -g -O1 -I. $(AM_CPPFLAGS) \
 		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o $@ $(filter %.c,$^) \
-		$(EVENT_LIBS) $(MSGPACK_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(INIH_LIBS) -lm
+		$(BROKER_SYSTEM_LIBS) $(SYSTEMD_LIBS) $(INIH_LIBS) $(MSGPACK_LIBS) $(JSON_LIBS) -lm
 
 .PHONY: fuzz $(FUZZ_TARGETS)
 fuzz: $(FUZZ_TARGETS)

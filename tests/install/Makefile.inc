@@ -9,7 +9,6 @@ installcheck-local:
 		$(srcdir)/tests/install/installed $(prefix) $(srcdir)/README.md $(libdir)
 
 # Two more builds, installed under /tmp: the tarball's, and a clone's with no optional library.
-.PHONY: installcheck-fresh installcheck-tarball installcheck-clone
 installcheck-fresh: installcheck-tarball installcheck-clone
 installcheck-tarball: dist
 	$(srcdir)/tests/install/fresh $(abs_builddir)/$(distdir).tar.gz --enable-werror
