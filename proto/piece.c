@@ -10,6 +10,8 @@
 
 enum {
     SMALLEST = 16,
+    MAX_BATCHED = 128,
+    MAX_BATCH_BYTES = 64 << 10,
     MAX_SPARE_BYTES = 32 << 20
 };
 
@@ -32,12 +34,39 @@ static size_t footprint(size_t capacity)
     return sizeof(struct crier_piece) + capacity;
 }
 
+static void keep_spare(struct crier_pool *pool, struct crier_piece *piece, unsigned size_class)
+{
+    piece->next = pool->spare[size_class];
+    pool->spare[size_class] = piece;
+    pool->spare_bytes += footprint(capacity_of(size_class));
+}
+
+/*
+ * Made one at a time, the small pieces of a crowd that connects at once would lie between its
+ * sessions, and leave holes that the system cannot have back: 5% of an idle broker's memory.
+ */
+static bool stock_up(struct crier_pool *pool, unsigned size_class)
+{
+    size_t bytes = footprint(capacity_of(size_class));
+    size_t batch = pool->used_bytes / 2 < MAX_BATCH_BYTES ? pool->used_bytes / 2 : MAX_BATCH_BYTES;
+    for (size_t count = batch / bytes; count > 0; count--) {
+        struct crier_piece *piece = malloc(bytes);
+        if (piece == NULL)
+            return false;
+        keep_spare(pool, piece, size_class);
+    }
+    return true;
+}
+
 static struct crier_piece *take(struct crier_pool *pool, size_t capacity)
 {
     struct crier_piece *piece = NULL;
     unsigned size_class = class_of(capacity);
     if (size_class < CRIER_POOL_CLASSES) {
         capacity = capacity_of(size_class);
+        bool batched = capacity > 0 && capacity <= MAX_BATCHED;
+        if (batched && pool->spare[size_class] == NULL && !stock_up(pool, size_class))
+            return NULL;
         piece = pool->spare[size_class];
     }
     if (piece != NULL) {
@@ -82,13 +111,10 @@ static void give_back(struct crier_pool *pool, struct crier_piece *piece)
     size_t bytes = footprint(piece->capacity);
     unsigned size_class = class_of(piece->capacity);
     pool->used_bytes -= bytes;
-    if (size_class < CRIER_POOL_CLASSES && pool->spare_bytes + bytes <= MAX_SPARE_BYTES) {
-        piece->next = pool->spare[size_class];
-        pool->spare[size_class] = piece;
-        pool->spare_bytes += bytes;
-    } else {
+    if (size_class < CRIER_POOL_CLASSES && pool->spare_bytes + bytes <= MAX_SPARE_BYTES)
+        keep_spare(pool, piece, size_class);
+    else
         free(piece);
-    }
 }
 
 void crier_piece_release(struct crier_pool *pool, struct crier_piece *piece)

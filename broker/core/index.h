@@ -12,9 +12,10 @@
 
 #include <bsd/sys/tree.h>
 
-struct index_node {
-    RB_ENTRY(index_node) links;
+/* 44 bytes: its owner may use the four that would be padding. */
+struct __attribute__((packed, aligned(4))) index_node {
     struct span name;
+    RB_ENTRY(index_node) __attribute__((packed)) links;
 };
 
 RB_HEAD(index, index_node);

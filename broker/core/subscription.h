@@ -10,9 +10,9 @@
 
 struct subscription {
     struct index_node by_pattern; /* Among its session's. */
+    bool latest;
     LIST_ENTRY(subscription) peers;
     struct session *session;
-    bool latest;
     char wildcard_pattern[]; /* An exact pattern is its topic's name, and needs no copy. */
 };
 

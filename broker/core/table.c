@@ -44,7 +44,7 @@ bool table_add(struct table *table, uint64_t hash, void *item)
     bool crowded = table->count >= table->capacity / 4 * 3;
     if (crowded && !resize(table, table->capacity > 0 ? 2 * table->capacity : MIN_CAPACITY))
         return false;
-    place(table, (struct table_slot){hash, item});
+    place(table, (struct table_slot){item, (uint32_t)hash});
     table->count++;
     return true;
 }

@@ -2,16 +2,16 @@
  * table.h - pointers by hash, with linear probing. A zeroed table is empty.
  *
  * This is the lookup on every message's path, which is why it is not uthash: a slot holds the
- * whole hash, so a lookup touches no item but the right one, and an item needs no 56-byte handle.
+ * hash, so a lookup touches no item but the right one, and an item needs no 56-byte handle.
  */
 #ifndef CRIER_BROKER_TABLE_H
 #define CRIER_BROKER_TABLE_H
 
 #include "proto/span.h"
 
-struct table_slot {
-    uint64_t hash;
+struct __attribute__((packed, aligned(4))) table_slot {
     void *item; /* NULL: free. */
+    uint32_t hash;
 };
 
 struct table {
@@ -39,7 +39,7 @@ static inline void *table_find(const struct table *table, uint64_t hash,
         return NULL;
     for (uint64_t probe = hash;; probe++) {
         const struct table_slot *slot = &table->slots[probe & (table->capacity - 1)];
-        if (slot->item == NULL || (slot->hash == hash && matches(slot->item, key)))
+        if (slot->item == NULL || (slot->hash == (uint32_t)hash && matches(slot->item, key)))
             return slot->item;
     }
 }
