@@ -6,12 +6,17 @@
 
 #include <stddef.h>
 
-static inline void *container_or_null(const void *member, size_t offset)
+static inline void *container_of(const void *member, size_t offset)
 {
-    return member != NULL ? (char *)member - offset : NULL;
+    return (char *)member - offset;
 }
 
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+static inline void *container_or_null(const void *member, size_t offset)
+{
+    return member != NULL ? container_of(member, offset) : NULL;
+}
+
+#define CONTAINER_OF(pointer, type, member) ((type *)container_of(pointer, offsetof(type, member)))
 #define CONTAINER_OR_NULL(pointer, type, member) \
     ((type *)container_or_null(pointer, offsetof(type, member)))
 
