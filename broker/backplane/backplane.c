@@ -62,10 +62,9 @@ static void on_renewed(struct backplane *backplane, void *context, const redisRe
     bool lease_held = redis_number(redis_element(result, 0)) > 0;
     bool more_to_expire = redis_number(redis_element(result, 1)) > 0;
 
-    /* A later renewal has shapes that this one lacks. */
-    if (!backplane_is_up(backplane) && backplane->renewals == 0) {
+    if (!backplane_is_up(backplane)) {
         come_up(backplane);
-    } else if (backplane_is_up(backplane) && !lease_held) {
+    } else if (!lease_held) {
         log_line(backplane->broker->logger, LOG_LEVEL_WARNING,
                  "Redis forgot this broker, as after a FLUSHALL: subscribers get a GAP");
         inbound_report_gap(backplane->broker);
@@ -161,6 +160,8 @@ static const struct backend backend = {
     .pull = changes_pull,
     .subscribe = subscribing_answer,
     .list = listing_of_cache,
+    .list_topics = listing_of_topics,
+    .await_will = changes_await_will,
     .forward = outbound_forward,
     .want = want,
     .unwant = unwant,

@@ -73,7 +73,7 @@ static bool enqueue_script(struct backplane *backplane, enum script_id script,
     return false;
 }
 
-static void on_forwarded(struct backplane *backplane, void *context, const redisReply *result)
+void calls_check_passed_on(struct backplane *backplane, void *context, const redisReply *result)
 {
     (void)context;
     backplane->owes_gap |= result == NULL;
@@ -89,7 +89,7 @@ static void seal_batch(struct backplane *backplane)
     for (size_t i = 0; i < batch->count && !batch->bytes.failed; i++)
         words[1 + i] = batch_word(batch, i);
     if (batch->bytes.failed || !enqueue_script(backplane, SCRIPT_FORWARD, words, 1 + batch->count,
-                                               (struct call){.done = on_forwarded}))
+                                               (struct call){.done = calls_check_passed_on}))
         backplane->owes_gap = true;
     batch_clear(batch);
 }
@@ -103,10 +103,35 @@ bool calls_run(struct backplane *backplane, enum script_id script, const struct 
                           (struct call){.done = done, .context = context});
 }
 
-bool calls_wait(struct backplane *backplane, call_done *done, void *context)
+struct waiter {
+    struct ticket ticket;
+    void (*answer)(struct ticket ticket);
+};
+
+static void on_waited(struct backplane *backplane, void *context, const redisReply *result)
 {
+    (void)backplane;
+    (void)result;
+    struct waiter *waiter = context;
+    if (waiter->answer != NULL)
+        waiter->answer(waiter->ticket);
+    ticket_give_back(waiter->ticket);
+    free(waiter);
+}
+
+bool calls_wait(struct ticket ticket, void (*answer)(struct ticket ticket))
+{
+    struct backplane *backplane = backplane_of(ticket.broker);
+    struct waiter *waiter = malloc(sizeof(*waiter));
+    if (waiter == NULL ||
+        !enqueue(backplane, (struct call){.done = on_waited, .context = waiter})) {
+        free(waiter);
+        return false;
+    }
+    *waiter = (struct waiter){ticket, answer};
+    ticket_keep(ticket);
     uplink_wake(&backplane->uplink);
-    return enqueue(backplane, (struct call){.done = done, .context = context});
+    return true;
 }
 
 void calls_forward(struct backplane *backplane, struct span topic, struct span frames)
@@ -153,8 +178,8 @@ static const redisReply *unwrap(struct backplane *backplane, const redisReply *r
     const redisReply *result = redis_element(reply, 2);
     if (result == NULL)
         return reply;
-    backplane->cached = redis_number(redis_element(reply, 0));
-    backplane->cache_bytes = redis_number(redis_element(reply, 1));
+    backplane->broker->backplane_cached = redis_number(redis_element(reply, 0));
+    backplane->broker->backplane_cache_bytes = redis_number(redis_element(reply, 1));
     return result;
 }
 
@@ -163,7 +188,7 @@ bool calls_finish_one(struct backplane *backplane, bool at_mark)
     struct uplink *uplink = &backplane->uplink;
     const struct call *call = STAILQ_FIRST(&backplane->calls.sent);
     if (call != NULL && call->size == 0) {
-        finish(backplane, &(redisReply){.type = REDIS_REPLY_NIL});
+        finish(backplane, NULL);
         return true;
     }
     const redisReply *reply = uplink_peek(uplink, &uplink->commands);

@@ -15,6 +15,7 @@
 
 #include "broker/backplane/batch.h"
 #include "broker/backplane/uplink.h"
+#include "broker/core/reply.h"
 
 #include <sys/queue.h>
 
@@ -38,11 +39,17 @@ void calls_init(struct calls *calls);
 bool calls_run(struct backplane *backplane, enum script_id script, const struct span *arguments,
                size_t count, call_done *done, void *context);
 
-/* Likewise, but `done` only waits for the earlier calls and subscriptions. */
-bool calls_wait(struct backplane *backplane, call_done *done, void *context);
+/*
+ * Keep the ticket until the earlier calls and subscriptions are done, or the uplink fails. Then
+ * call `answer`, which may be NULL, and give it back. False if memory is short.
+ */
+bool calls_wait(struct ticket ticket, void (*answer)(struct ticket ticket));
 
 /* Queue messages for the other brokers. If they are lost, the back plane `owes_gap`. */
 void calls_forward(struct backplane *backplane, struct span topic, struct span frames);
+
+/* The `done` of a call that only publishes. */
+call_done calls_check_passed_on;
 
 /* Send the calls whose turn has come. */
 void calls_send(struct backplane *backplane);

@@ -144,3 +144,9 @@ void changes_pull(struct ticket ticket, const struct pull_request *request)
     struct span words[3] = {request->topic, span_of(request->keep ? "keep" : "")};
     submit(ticket, copy_request(ticket, entry, request->quiet), SCRIPT_PULL, words, 3, on_pulled);
 }
+
+void changes_await_will(struct ticket ticket)
+{
+    if (backplane_is_up(backplane_of(ticket.broker)) && calls_wait(ticket, NULL))
+        ticket_pause(ticket);
+}

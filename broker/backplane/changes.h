@@ -8,5 +8,6 @@
 
 void changes_store(struct ticket ticket, const struct store_request *request);
 void changes_pull(struct ticket ticket, const struct pull_request *request);
+void changes_await_will(struct ticket ticket);
 
 #endif

@@ -63,7 +63,7 @@ static void on_period_over(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct backplane *backplane = context;
     broker_tick(backplane->broker);
-    /* A reply that is here, waiting for its mark, shows that it is this broker that is busy. */
+    /* A reply that is here and not yet acted on shows that it is this broker that is busy. */
     if (backplane->calls.finished != backplane->outbound.finished ||
         backplane->uplink.commands.next != NULL || backplane->uplink.commands.reads_left > 0) {
         begin_period(backplane);
@@ -104,18 +104,13 @@ void outbound_forward(struct ticket from, const struct run *run)
         hold(backplane, from);
 }
 
-static void on_told(struct backplane *backplane, void *context, const redisReply *result)
-{
-    (void)context;
-    backplane->owes_gap |= result == NULL;
-}
-
 static void tell_of_gap(struct backplane *backplane)
 {
     struct crier_buffer envelope = {0};
     envelope_begin(&envelope, &backplane->own, ENVELOPE_MISSED);
     struct span word = crier_buffer_span(&envelope);
-    if (!envelope.failed && calls_run(backplane, SCRIPT_BROADCAST, &word, 1, on_told, NULL))
+    if (!envelope.failed &&
+        calls_run(backplane, SCRIPT_BROADCAST, &word, 1, calls_check_passed_on, NULL))
         backplane->owes_gap = false;
     crier_buffer_free(&envelope);
 }

@@ -39,7 +39,6 @@ struct backplane {
     struct event *ticker;
 
     struct postmark own, last_heard;
-    uint64_t cached, cache_bytes;
     size_t renewals; /* Queued, and not done. */
     bool owes_gap;   /* The other brokers have missed messages, and have not been told. */
     bool told_of_junk;

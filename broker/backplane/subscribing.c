@@ -91,9 +91,9 @@ static void begin_subscription(struct snapshot *snapshot)
         return;
     }
     struct subscription *subscription = router_find(ticket.session, pattern);
-    if (snapshot->failed ||
-        (subscription == NULL &&
-         (subscription = subscribe_add(ticket.broker, ticket.session, pattern)) == NULL)) {
+    if (subscription == NULL && !snapshot->failed)
+        subscription = subscribe_add(ticket.broker, ticket.session, pattern);
+    if (subscription == NULL || snapshot->failed) {
         refuse_for_memory(ticket);
         return;
     }
@@ -190,40 +190,24 @@ static void answer_with_replay(struct ticket ticket, const struct subscribe_requ
     start_waiting(backplane);
 }
 
-/* If the uplink failed instead, it is in force here, and a GAP will tell when it is everywhere. */
-static void on_in_force(struct backplane *backplane, void *context, const redisReply *result)
+/* Or the uplink failed: then it is in force here, and a GAP will tell when it is everywhere. */
+static void answer_in_force(struct ticket ticket)
 {
-    (void)backplane;
-    (void)result;
-    struct ticket *ticket = context;
-    reply_count(*ticket, 0);
-    ticket_give_back(*ticket);
-    free(ticket);
-}
-
-/* The client is read on meanwhile, so that a thousand subscriptions cost one round trip. */
-static void answer_when_in_force(struct ticket ticket, const struct subscribe_request *request)
-{
-    struct backplane *backplane = backplane_of(ticket.broker);
-    struct ticket *kept = malloc(sizeof(*kept));
-    if (kept == NULL || !calls_wait(backplane, on_in_force, kept)) {
-        free(kept);
-        subscribe_undo(ticket, request);
-        refuse_for_memory(ticket);
-        return;
-    }
-    *kept = ticket;
-    ticket_keep(ticket);
-    if (outbound_is_behind(backplane))
-        ticket_pause(ticket);
+    reply_count(ticket, 0);
 }
 
 void subscribing_answer(struct ticket ticket, const struct subscribe_request *request)
 {
-    if (request->replay)
+    const struct backplane *backplane = backplane_of(ticket.broker);
+    if (request->replay) {
         answer_with_replay(ticket, request);
-    else if (backplane_is_up(backplane_of(ticket.broker)))
-        answer_when_in_force(ticket, request);
-    else
-        reply_count(ticket, 0);
+    } else if (backplane->uplink.stage != UPLINK_OPEN) {
+        answer_in_force(ticket);
+    } else if (!calls_wait(ticket, answer_in_force)) {
+        subscribe_undo(ticket, request);
+        refuse_for_memory(ticket);
+    } else if (outbound_is_behind(backplane)) {
+        /* Otherwise the client is read on, so that a thousand subscriptions cost one round trip. */
+        ticket_pause(ticket);
+    }
 }

@@ -1,0 +1,14 @@
+# REDIS_SERVER=valkey-server runs these against another server.
+if HAVE_HIREDIS
+check_PROGRAMS += tests/broker/backplane/check
+TESTS += tests/broker/backplane/check
+endif
+tests_broker_backplane_check_SOURCES = \
+	tests/broker/backplane/rig.c tests/broker/backplane/rig.h \
+	tests/broker/backplane/cache.c \
+	tests/broker/backplane/outages.c \
+	tests/broker/backplane/replay.c \
+	tests/broker/backplane/routing.c \
+	tests/broker/backplane/setup.c
+tests_broker_backplane_check_LDADD = $(SUPPORT_LIBS) $(HIREDIS_LIBS)
+EXTRA_tests_broker_backplane_check_DEPENDENCIES = broker/crierd client/cli/crier

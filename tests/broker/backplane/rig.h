@@ -1,0 +1,69 @@
+/*
+ * rig.h - a real Redis, and brokers joined through it.
+ */
+#ifndef CRIER_TESTS_BACKPLANE_RIG_H
+#define CRIER_TESTS_BACKPLANE_RIG_H
+
+#include "tests/support/support.h"
+
+/* The arguments are more flags for the program, or NULL. */
+#define REDIS(...) redis_start(redis_reserve(), STRINGS(__VA_ARGS__))
+#define RIG(...) rig_start(REDIS(NULL), STRINGS(__VA_ARGS__))
+
+/* A broker on this URL, whether or not it gets through; and one that has. */
+#define LAUNCH(url, ...) broker_launch(url, STRINGS(__VA_ARGS__))
+#define JOIN(url, ...) await_health(LAUNCH(url, __VA_ARGS__), "ok")
+
+#define GAP_OF_NIL "[66, 0, null]"
+
+struct redis {
+    int port;
+    const char *address, *url;
+    struct process *process;
+};
+
+/* Two brokers, and a client of each. */
+struct rig {
+    struct redis *redis;
+    struct crierd *east, *west;
+    struct peer *ann, *bob;
+};
+
+/* A port where Redis is not, yet. */
+struct redis *redis_reserve(void);
+struct redis *redis_start(struct redis *redis, const char *const *flags);
+
+/* Run a command, in hiredis's format. A number comes back as text, and an array as lines. */
+const char *redis_ask(const struct redis *redis, const char *format, ...);
+
+/* How often Redis has run this command, in scripts too. */
+long redis_calls(const struct redis *redis, const char *command);
+
+struct crierd *broker_launch(const char *url, const char *const *flags);
+
+/* Until INSPECT says "ok" or "failing" of its back plane. Returns the broker. */
+struct crierd *await_health(struct crierd *broker, const char *health);
+
+struct rig rig_start(struct redis *redis, const char *const *flags);
+void rig_stop(struct rig *rig);
+
+void subscribe(struct peer *peer, const char *pattern);
+
+/* Send `count` copies of a frame in one write. */
+void send_copies(struct peer *peer, size_t count, const char *frame);
+
+/* Cache [N] under "PARENT/N", for N from 0000 up. */
+void fill_cache(struct peer *peer, const char *parent, int count);
+
+/*
+ * All that `from` has sent is through Redis, and `to` is due nothing more of it. A PING alone is no
+ * barrier between brokers, but a request to the cache is.
+ */
+#define expect_nothing_from(from, to)                                \
+    (peer_ask(from, "[6, 999998, 'nothing']", "[64, 999998, null]"), \
+     peer_ask(to, "[6, 999998, 'nothing']", "[64, 999998, null]"))
+
+/* Take frames up to a GAP of nil. Returns how many came before it. */
+size_t await_gap(struct peer *peer);
+
+#endif
