@@ -1,1 +1,2 @@
 dist_man_MANS += man/crier-protocol.7
+dist_man_MANS += man/crier.7
