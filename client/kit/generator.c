@@ -7,6 +7,9 @@
 
 struct crier_generator {
     crier_co co;
+    crier_co_fn *run;
+    void *locals;
+    bool has_ended;
 };
 
 int crier_generator_new(crier_generator **out, crier_co_fn *run, void *locals)
@@ -16,7 +19,7 @@ int crier_generator_new(crier_generator **out, crier_co_fn *run, void *locals)
     crier_generator *generator = malloc(sizeof(*generator));
     if (generator == NULL)
         return CRIER_ENOMEM;
-    generator->co = (crier_co){.run = run, .locals = locals};
+    *generator = (crier_generator){.run = run, .locals = locals};
     *out = generator;
     return 0;
 }
@@ -36,10 +39,10 @@ bool crier_generator_next(const void **item, crier_generator *generator)
 {
     crier_co *co = &generator->co;
     co->item = NULL;
-    if (!co->has_ended) {
-        co->point = co->run(co, co->locals);
-        co->has_ended = co->point <= 0;
+    if (!generator->has_ended) {
+        co->point = generator->run(co, generator->locals);
+        generator->has_ended = co->point <= 0;
     }
     *item = co->item;
-    return !co->has_ended;
+    return !generator->has_ended;
 }

@@ -14,7 +14,7 @@ enum {
 };
 
 struct inbox {
-    crier_co *co;
+    struct task *task;
     crier_message *ring[INBOX_SIZE];
     size_t first;
     size_t count;
@@ -37,30 +37,30 @@ static crier_message *take_oldest(struct inbox *inbox)
     return message;
 }
 
-static bool is_waiting_at(const crier_co *co, const struct inbox *inbox)
+static bool is_waiting_at(const struct task *task, const struct inbox *inbox)
 {
-    return co->mail->awaited == inbox && co->queue == NULL && co->result == CRIER_ETIMEDOUT;
+    return task->mail->awaited == inbox && task->slot == NO_SLOT && task->result == CRIER_ETIMEDOUT;
 }
 
 static void on_message(crier *client, const crier_message *message, void *owner)
 {
     (void)client;
     struct inbox *inbox = owner;
-    crier_co *co = inbox->co;
+    struct task *task = inbox->task;
     crier_message *copy = inbox->count < INBOX_SIZE ? crier_message_copy(message) : NULL;
     if (copy == NULL) {
-        co->mail->dropped++;
-    } else if (is_waiting_at(co, inbox)) {
-        co->mail->current = copy;
-        crier_co_wake(co, 0);
+        task->mail->dropped++;
+    } else if (is_waiting_at(task, inbox)) {
+        task->mail->current = copy;
+        crier_task_wake(task, 0);
     } else {
         inbox->ring[(inbox->first + inbox->count++) % INBOX_SIZE] = copy;
     }
 }
 
-static int open_inbox(struct inbox **out, crier_co *co, const char *pattern)
+static int open_inbox(struct inbox **out, struct task *task, const char *pattern)
 {
-    struct mail *mail = co->mail;
+    struct mail *mail = task->mail;
     for (size_t i = 0; i < mail->count; i++) {
         *out = mail->inboxes[i];
         if (strcmp((*out)->pattern, pattern) == 0)
@@ -73,9 +73,9 @@ static int open_inbox(struct inbox **out, crier_co *co, const char *pattern)
     struct inbox *inbox = calloc(1, sizeof(*inbox) + size);
     if (inbox == NULL)
         return CRIER_ENOMEM;
-    inbox->co = co;
+    inbox->task = task;
     memcpy(inbox->pattern, pattern, size);
-    crier_handle handle = crier_subscribe(co->scheduler->client, pattern, on_message, inbox, 0);
+    crier_handle handle = crier_subscribe(task->scheduler->client, pattern, on_message, inbox, 0);
     if (handle < 0) {
         free(inbox);
         return (int)handle;
@@ -84,50 +84,48 @@ static int open_inbox(struct inbox **out, crier_co *co, const char *pattern)
     return 0;
 }
 
-static int begin_wait(crier_co *co, const char *pattern)
+static int begin_wait(struct task *task, const char *pattern)
 {
-    if (co->mail == NULL && (co->mail = calloc(1, sizeof(*co->mail))) == NULL)
+    if (task->mail == NULL && (task->mail = calloc(1, sizeof(*task->mail))) == NULL)
         return CRIER_ENOMEM;
-    int rc = co->scheduler->client != NULL && pattern != NULL
-                 ? open_inbox(&co->mail->awaited, co, pattern)
+    int rc = task->scheduler->client != NULL && pattern != NULL
+                 ? open_inbox(&task->mail->awaited, task, pattern)
                  : CRIER_EINVAL;
-    crier_message_free(co->mail->current); /* Only now: the pattern may be its topic. */
-    co->mail->current = NULL;
+    crier_message_free(task->mail->current); /* Only now: the pattern may be its topic. */
+    task->mail->current = NULL;
     return rc;
 }
 
 bool crier_co_await_message(crier_co *co, const char *pattern, double timeout)
 {
-    if (!crier_co_may_wait(co))
+    struct task *task = crier_co_waiter(co);
+    if (task == NULL || (task->result = begin_wait(task, pattern)) < 0)
         return true;
-    co->result = begin_wait(co, pattern);
-    if (co->result < 0)
-        return true;
-    if (co->mail->awaited->count > 0) {
-        co->mail->current = take_oldest(co->mail->awaited);
+    if (task->mail->awaited->count > 0) {
+        task->mail->current = take_oldest(task->mail->awaited);
         return false;
     }
-    co->result = CRIER_ETIMEDOUT; /* Unless a message comes first. No other wait sets this. */
-    crier_co_suspend(co, NULL, timeout);
+    task->result = CRIER_ETIMEDOUT; /* Unless a message comes first. No other wait sets this. */
+    crier_task_suspend(task, NULL, timeout);
     return true;
 }
 
 const crier_message *crier_co_message(const crier_co *co)
 {
-    return co->mail != NULL ? co->mail->current : NULL;
+    return co->task != NULL && co->task->mail != NULL ? co->task->mail->current : NULL;
 }
 
 uint64_t crier_co_dropped(const crier_co *co)
 {
-    return co->mail != NULL ? co->mail->dropped : 0;
+    return co->task != NULL && co->task->mail != NULL ? co->task->mail->dropped : 0;
 }
 
-void crier_mail_unsubscribe(crier_co *co)
+void crier_mail_unsubscribe(struct task *task)
 {
-    if (co->mail == NULL || co->scheduler->client == NULL)
+    if (task->mail == NULL || task->scheduler->client == NULL)
         return;
-    for (size_t i = 0; i < co->mail->count; i++)
-        crier_unsubscribe_owner(co->scheduler->client, co->mail->inboxes[i]);
+    for (size_t i = 0; i < task->mail->count; i++)
+        crier_unsubscribe_owner(task->scheduler->client, task->mail->inboxes[i]);
 }
 
 void crier_mail_free(struct mail *mail)

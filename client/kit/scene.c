@@ -42,7 +42,7 @@ int crier_director_new(crier_director **out, crier_scheduler *scheduler, void *o
 static int wait_for_ever(crier_co *co, void *locals)
 {
     (void)locals;
-    crier_co_suspend(co, NULL, CRIER_FOREVER);
+    crier_task_suspend(co->task, NULL, CRIER_FOREVER);
     return 1;
 }
 

@@ -1,8 +1,8 @@
 /*
- * scheduler.c - when coroutines run: the queue of a frame, and the timers.
+ * scheduler.c - when coroutines run: the slots of a frame, and the timers.
  *
- * Any coroutine may stop or wake any other, so the walk keeps its place in `visited`, which
- * leaving the queue repairs. One that is woken joins the tail, and so runs in the same frame.
+ * Any coroutine may start, stop or wake any other in the middle of the walk. One that leaves
+ * leaves a hole; one that is woken joins the end, and so still runs in the same frame.
  */
 #include "scheduler.h"
 
@@ -10,7 +10,7 @@
 
 #include "clock.h"
 
-static int compare_times(const crier_co *a, const crier_co *b)
+static int compare_times(const struct task *a, const struct task *b)
 {
     int order = COMPARE(a->wake_at, b->wake_at);
     return order != 0 ? order : COMPARE(a->handle, b->handle);
@@ -24,7 +24,6 @@ int crier_scheduler_new(crier_scheduler **out, crier *client)
     if (scheduler == NULL)
         return CRIER_ENOMEM;
     scheduler->client = client;
-    TAILQ_INIT(&scheduler->running);
     *out = scheduler;
     return 0;
 }
@@ -38,57 +37,141 @@ void crier_scheduler_close(crier_scheduler *scheduler)
 
 void crier_scheduler_free(crier_scheduler *scheduler)
 {
-    if (scheduler != NULL)
-        crier_scheduler_close(scheduler);
+    if (scheduler == NULL)
+        return;
+    crier_scheduler_close(scheduler);
+    free(scheduler->slots);
     free(scheduler);
 }
 
-void crier_co_suspend(crier_co *co, struct co_queue *queue, double timeout)
-{
-    crier_scheduler *scheduler = co->scheduler;
-    if (scheduler->visited == co)
-        scheduler->visited = TAILQ_PREV(co, co_queue, in_queue);
-    if (co->queue != NULL)
-        TAILQ_REMOVE(co->queue, co, in_queue);
-    co->queue = queue;
-    if (queue != NULL)
-        TAILQ_INSERT_TAIL(queue, co, in_queue);
+/* ---- Slots ---- */
 
-    if (co->is_timed)
-        RB_REMOVE(by_time, &scheduler->timers, co);
-    co->is_timed = timeout >= 0;
-    co->wake_at = scheduler->now + timeout;
-    if (co->is_timed)
-        RB_INSERT(by_time, &scheduler->timers, co);
+/* With two slots for each task, an array that is full is at least half holes. */
+int crier_scheduler_reserve(crier_scheduler *scheduler)
+{
+    size_t needed = 2 * (scheduler->task_count + 1);
+    if (scheduler->capacity >= needed)
+        return 0;
+    struct slot *slots = reallocarray(scheduler->slots, 2 * needed, sizeof(*slots));
+    if (slots == NULL)
+        return CRIER_ENOMEM;
+    scheduler->slots = slots;
+    scheduler->capacity = 2 * needed;
+    scheduler->has_changed = true;
+    return 0;
 }
 
-void crier_co_wake(crier_co *co, int result)
+static void close_holes(crier_scheduler *scheduler)
 {
-    crier_co_suspend(co, &co->scheduler->running, CRIER_FOREVER);
-    co->due_frame = co->scheduler->frame;
-    co->result = result;
+    size_t kept = 0;
+    size_t cursor = 0;
+    for (size_t i = 0; i < scheduler->slot_count; i++) {
+        struct slot slot = scheduler->slots[i];
+        if (slot.task == NULL)
+            continue;
+        cursor += i < scheduler->cursor;
+        slot.task->slot = kept;
+        scheduler->slots[kept++] = slot;
+    }
+    scheduler->slot_count = kept;
+    scheduler->hole_count = 0;
+    scheduler->cursor = cursor;
 }
 
-static inline void step(crier_scheduler *scheduler, crier_co *co)
+void crier_task_suspend(struct task *task, struct task *awaited, double timeout)
 {
-    co->holds++;
-    int point = co->run(co, co->locals);
-    co->point = point;
-    co->due_frame = scheduler->frame + 1;
+    crier_scheduler *scheduler = task->scheduler;
+    scheduler->has_changed = true;
+    if (task->slot != NO_SLOT) {
+        scheduler->slots[task->slot].task = NULL;
+        scheduler->hole_count++;
+        task->slot = NO_SLOT;
+    }
+
+    if (task->awaited != NULL)
+        TAILQ_REMOVE(&task->awaited->waiters, task, in_awaited);
+    task->awaited = awaited;
+    if (awaited != NULL)
+        TAILQ_INSERT_TAIL(&awaited->waiters, task, in_awaited);
+
+    if (task->is_timed)
+        RB_REMOVE(by_time, &scheduler->timers, task);
+    task->is_timed = timeout >= 0;
+    task->wake_at = scheduler->now + timeout;
+    if (task->is_timed)
+        RB_INSERT(by_time, &scheduler->timers, task);
+}
+
+void crier_task_wake(struct task *task, int result)
+{
+    crier_scheduler *scheduler = task->scheduler;
+    crier_task_suspend(task, NULL, CRIER_FOREVER); /* Out of whatever it was waiting in. */
+    if (scheduler->slot_count == scheduler->capacity)
+        close_holes(scheduler);
+    task->result = result;
+    task->slot = scheduler->slot_count++;
+    scheduler->slots[task->slot] =
+        (struct slot){task, task->desc.run, task->desc.locals, scheduler->frame, task->point};
+}
+
+/* ---- Running ---- */
+
+/* A task that we hold has returned `point`. */
+static void settle(struct task *task, int point)
+{
+    crier_scheduler *scheduler = task->scheduler;
+    task->point = point;
+    if (task->slot != NO_SLOT) {
+        scheduler->slots[task->slot].point = point;
+        scheduler->slots[task->slot].due_frame = scheduler->frame + 1;
+    }
     if (point <= 0)
-        crier_co_end(co, point);
-    if (co->has_ended)
-        crier_co_release(co);
-    else
-        co->holds--;
+        crier_task_end(task, point);
+    crier_task_release(task);
 }
 
-void crier_co_step(crier_co *co)
+void crier_task_begin(struct task *task)
 {
-    crier_scheduler *scheduler = co->scheduler;
+    crier_scheduler *scheduler = task->scheduler;
+    crier_co co = {.task = task, .scheduler = scheduler};
     scheduler->busy++;
-    step(scheduler, co);
+    task->holds++;
+    settle(task, task->desc.run(&co, task->desc.locals));
     scheduler->busy--;
+}
+
+static void resume(crier_scheduler *scheduler, struct slot *slot)
+{
+    struct task *task = slot->task;
+    crier_co co = {.point = slot->point, .task = task, .scheduler = scheduler};
+    scheduler->resumed = task;
+    scheduler->has_changed = false;
+    int point = slot->run(&co, slot->locals);
+    scheduler->resumed = NULL;
+
+    if (point > 0 && !scheduler->has_changed) {
+        slot->point = point;
+        return;
+    }
+    if (!task->has_ended)
+        task->holds++; /* Otherwise crier_task_end() has taken it for us. */
+    settle(task, point);
+}
+
+int crier_scheduler_resume(crier_scheduler *scheduler)
+{
+    if (scheduler->busy > 0)
+        return CRIER_EBUSY;
+    if (scheduler->hole_count > scheduler->slot_count / 2)
+        close_holes(scheduler);
+    scheduler->busy++;
+    for (scheduler->cursor = 0; scheduler->cursor < scheduler->slot_count;) {
+        struct slot *slot = &scheduler->slots[scheduler->cursor++];
+        if (slot->task != NULL && slot->due_frame <= scheduler->frame)
+            resume(scheduler, slot);
+    }
+    scheduler->busy--;
+    return 0;
 }
 
 int crier_scheduler_begin_frame(crier_scheduler *scheduler, double dt)
@@ -101,30 +184,9 @@ int crier_scheduler_begin_frame(crier_scheduler *scheduler, double dt)
     scheduler->now += dt;
     scheduler->dt = (float)dt;
 
-    crier_co *first;
+    struct task *first;
     while ((first = RB_MIN(by_time, &scheduler->timers)) != NULL &&
            has_reached(scheduler->now, first->wake_at))
-        crier_co_wake(first, first->result); /* The wait said what its time-out means. */
-    return 0;
-}
-
-static crier_co *next_to_visit(const crier_scheduler *scheduler)
-{
-    const crier_co *visited = scheduler->visited;
-    return visited != NULL ? TAILQ_NEXT(visited, in_queue) : TAILQ_FIRST(&scheduler->running);
-}
-
-int crier_scheduler_resume(crier_scheduler *scheduler)
-{
-    if (scheduler->busy > 0)
-        return CRIER_EBUSY;
-    scheduler->busy++;
-    for (crier_co *co; (co = next_to_visit(scheduler)) != NULL;) {
-        scheduler->visited = co;
-        if (co->due_frame <= scheduler->frame)
-            step(scheduler, co);
-    }
-    scheduler->visited = NULL;
-    scheduler->busy--;
+        crier_task_wake(first, first->result); /* The wait said what its time-out means. */
     return 0;
 }

@@ -28,7 +28,10 @@ typedef struct crier_scheduler crier_scheduler;
 typedef struct crier_co crier_co;
 typedef struct crier_generator crier_generator;
 
-/* It may also end by `return`, with 0 or a negative result for whoever waits for it. */
+/*
+ * It may also end by `return`, with 0 or a negative result for whoever waits for it.
+ * `co` is valid during the call only: what lasts is crier_co_handle().
+ */
 typedef int crier_co_fn(crier_co *co, void *locals);
 
 /* All but `run` may be zero. */
