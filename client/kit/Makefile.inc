@@ -27,3 +27,5 @@ client/kit/crier-kit.pc: client/kit/crier-kit.pc.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@prefix[@]|$(prefix)|' -e 's|@libdir[@]|$(libdir)|' \
 		-e 's|@includedir[@]|$(includedir)|' -e 's|@version[@]|$(VERSION)|' \
 		$(srcdir)/client/kit/crier-kit.pc.in >$@
+
+include tests/bench/kit.inc

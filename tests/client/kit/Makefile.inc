@@ -1,0 +1,20 @@
+check_PROGRAMS += tests/client/kit/check
+TESTS += tests/client/kit/check
+tests_client_kit_check_SOURCES = \
+	tests/client/kit/trace.c tests/client/kit/trace.h \
+	tests/client/kit/action.c \
+	tests/client/kit/animator.c \
+	tests/client/kit/coroutine.c \
+	tests/client/kit/generator.c \
+	tests/client/kit/interface.c \
+	tests/client/kit/interpolate.c \
+	tests/client/kit/loop.c \
+	tests/client/kit/mail.c \
+	tests/client/kit/scene.c \
+	tests/client/kit/stopping.c
+
+# The library's own objects, so that the linker can divert what they call.
+tests_client_kit_check_LDADD = $(client_kit_libcrier_kit_la_OBJECTS) client/lib/libcrier.la \
+	$(SUPPORT_LIBS) -lm
+tests_client_kit_check_LDFLAGS = $(FAILING_ALLOCATIONS)
+EXTRA_tests_client_kit_check_DEPENDENCIES = broker/crierd$(EXEEXT)
