@@ -7,8 +7,10 @@ tests_broker_backplane_check_SOURCES = \
 	tests/broker/backplane/rig.c tests/broker/backplane/rig.h \
 	tests/broker/backplane/cache.c \
 	tests/broker/backplane/outages.c \
+	tests/broker/backplane/patrol.c \
 	tests/broker/backplane/replay.c \
 	tests/broker/backplane/routing.c \
 	tests/broker/backplane/setup.c
 tests_broker_backplane_check_LDADD = $(SUPPORT_LIBS) $(HIREDIS_LIBS)
-EXTRA_tests_broker_backplane_check_DEPENDENCIES = broker/crierd client/cli/crier
+EXTRA_tests_broker_backplane_check_DEPENDENCIES = \
+	broker/crierd client/cli/crier client/patrol/crier-patrol
