@@ -28,4 +28,6 @@ client/kit/crier-kit.pc: client/kit/crier-kit.pc.in Makefile
 		-e 's|@includedir[@]|$(includedir)|' -e 's|@version[@]|$(VERSION)|' \
 		$(srcdir)/client/kit/crier-kit.pc.in >$@
 
+dist_man_MANS += man/crier-kit.3
+
 include tests/bench/kit.inc

@@ -40,6 +40,7 @@ client_patrol_crier_patrol_SOURCES = \
 	client/patrol/main.c client/patrol/options.c client/patrol/options.h
 client_patrol_crier_patrol_LDADD = $(PATROL_LIBS)
 
+dist_man_MANS += man/crier-patrol.6
 EXTRA_DIST += client/patrol/demo
 
 .PHONY: demo
