@@ -1,0 +1,126 @@
+/*
+ * window.c - the real window on SDL's dummy display: key events go in, and pictures come out.
+ */
+#include "tests/client/patrol/rig.h"
+
+#include <png.h>
+
+#include "client/patrol/window/draw.h"
+#include "client/patrol/window/window.h"
+
+static struct window *window;
+
+static void open_window(void)
+{
+    setenv("SDL_VIDEODRIVER", "dummy", 1);
+    setenv("SDL_RENDER_DRIVER", "software", 1);
+    setenv("SDL_FRAMEBUFFER_ACCELERATION", "0", 1);
+    window = window_open(true);
+    ck_assert_ptr_nonnull(window);
+}
+
+static void key(SDL_Scancode code, SDL_EventType type)
+{
+    SDL_Event event = {.key = {.type = type, .keysym.scancode = code}};
+    ck_assert_int_eq(SDL_PushEvent(&event), 1);
+    ck_assert(window_read_keys(window, &game.input));
+    step(1);
+}
+
+static void type(SDL_Scancode code)
+{
+    key(code, SDL_KEYDOWN);
+    key(code, SDL_KEYUP);
+}
+
+/* How many pixels of the saved picture have exactly this colour. */
+static int pixels_of(colour wanted)
+{
+    static uint8_t rgb[HEIGHT * WIDTH][3];
+    png_image image = {.version = PNG_IMAGE_VERSION};
+    ck_assert(png_image_begin_read_from_file(&image, temp_path("shot.png")));
+    ck_assert(image.width == WIDTH && image.height == HEIGHT);
+    image.format = PNG_FORMAT_RGB;
+    ck_assert(png_image_finish_read(&image, NULL, rgb, 0, NULL));
+    int count = 0;
+    for (size_t i = 0; i < COUNT_OF(rgb); i++)
+        count += (colour)(rgb[i][0] << 16 | rgb[i][1] << 8 | rgb[i][2]) == wanted;
+    return count;
+}
+
+static void look(void)
+{
+    window_show(window, &game);
+    ck_assert(window_save(window, &game, temp_path("shot.png")));
+}
+
+TEST(keys_take_it_from_the_menu_to_a_game_over_and_back)
+{
+    open_window();
+    open_game((struct settings){.seed = 1});
+    game.backpack.panel.dotted_tab = TAB_FINDS;
+    look();
+    ck_assert_int_gt(pixels_of(WHITE), 1000); /* Only text is. */
+    ck_assert_int_gt(pixels_of(ALARM_RED), 100);
+    type(SDL_SCANCODE_TAB);
+    ck_assert_int_eq(game.backpack.panel.tab, TAB_FINDS);
+
+    type(SDL_SCANCODE_RETURN);
+    step(20);
+    look();
+    ck_assert(game_is_in(&game, &BATTLE_SCENE));
+    ck_assert(pixels_of(PLAYER_BLUE) > 0 && pixels_of(VILLAGER_PURPLE) > 0);
+    ck_assert_int_eq(pixels_of(ALARM_RED), 0);
+    type(SDL_SCANCODE_SPACE);
+    ck_assert_int_eq(figure_motion(hero), MOTION_HOP);
+
+    key(SDL_SCANCODE_W, SDL_KEYDOWN);
+    key(SDL_SCANCODE_LSHIFT, SDL_KEYDOWN);
+    while (hero->position.z < -7.5F && !battle->is_over && battle->time < 10)
+        step(1);
+    key(SDL_SCANCODE_W, SDL_KEYUP);
+    look();
+    ck_assert_int_gt(pixels_of(ALARM_RED), 0);
+    step(300);
+    assert_contains(journal(), "ann gameover 0 caught");
+    window_show(window, &game);
+
+    type(SDL_SCANCODE_ESCAPE);
+    ck_assert(game_is_in(&game, &MENU_SCENE));
+    SDL_PushEvent(&(SDL_Event){.type = SDL_QUIT});
+    ck_assert(!window_read_keys(window, &game.input));
+    window_close(window);
+    game_close(&game);
+}
+
+TEST(the_camera_can_look_anywhere_from_anywhere)
+{
+    open_window();
+    open_battle(1);
+    struct dice dice = dice_make(1, 0);
+    for (int i = 0; i < 10; i++) {
+        place(hero, on_ground(dice_between(&dice, -11, 17), dice_between(&dice, -17, 11)));
+        battle->camera = camera_behind(hero->position);
+        battle->camera.yaw = dice_between(&dice, 0, 360);
+        battle->camera.pitch = dice_between(&dice, -35, 30);
+        window_show(window, &game);
+    }
+    look();
+    ck_assert_int_gt(pixels_of(PLAYER_BLUE), 0);
+    window_close(window);
+    game_close(&game);
+}
+
+TEST(a_screenshot_needs_no_display_and_one_that_cannot_be_written_is_an_error)
+{
+    for (int status = 0; status < 2; status++) {
+        const char *path = temp_path(status == 0 ? "shot.png" : "absent/shot.png");
+        struct process *bot = process_run(
+            &(struct command){STRINGS(PATROL, "--server", no_broker(), "--headless", "--bot",
+                                      "--fast", "--rounds=1", "--screenshot", path),
+                              .env = STRINGS("DISPLAY", "WAYLAND_DISPLAY")});
+        ck_assert_int_eq(bot->status, status);
+        ck_assert_int_eq(count_of(process_errors(bot), path), status);
+    }
+    ck_assert_int_gt(pixels_of(GOLD), 100);
+}
