@@ -7,6 +7,7 @@ client_lib_libcrier_la_SOURCES = \
 	client/lib/connection.c \
 	client/lib/deliver.c \
 	client/lib/fault.c client/lib/fault.h \
+	client/lib/getters.c \
 	client/lib/handlers.c \
 	client/lib/hello.c \
 	client/lib/link.c client/lib/link.h \

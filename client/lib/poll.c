@@ -10,7 +10,8 @@
 #include <math.h>
 
 #define SHORTEST_STEP 50e-6 /* So that a budget of 0 still gets somewhere. */
-#define LONGEST_STEP 2e-3   /* So that ACKs and PINGs go out while slow handlers run. */
+#define RETRY_PAUSE 2e-3
+#define LONGEST_STEP 2e-3 /* So that ACKs and PINGs go out while slow handlers run. */
 
 enum {
     MAX_READ_A_POLL = 16 << 20 /* A poll with no budget must end even under a flood. */
@@ -46,6 +47,8 @@ double crier_timeout(const crier *client)
     double now = crier_now(), due = client->pulse.next_tick;
     if (client->phase == CRIER_DIALING && client->link.state == CRIER_LINK_IDLE)
         due = sooner(due, client->servers.current->due);
+    if (client->starved && client->phase == CRIER_ONLINE)
+        due = sooner(due, now + RETRY_PAUSE);
     if (client->link.state == CRIER_LINK_RESOLVING)
         due = sooner(due, now + CRIER_RESOLVER_INTERVAL);
     return due > now ? due - now : 0;

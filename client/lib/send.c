@@ -25,12 +25,18 @@ static int check_room(const crier *client)
     return held < client->options.max_queue ? 0 : CRIER_EFULL;
 }
 
-static int check_topic(struct span *out, const crier *client, const char *topic)
+/* The check is half the cost of a small message, and the next is often to the same topic. */
+static int check_topic(struct span *out, crier *client, const char *topic)
 {
     if (client == NULL || topic == NULL)
         return CRIER_EINVAL;
     *out = span_of(topic);
-    return crier_topic_check(*out) == NULL ? 0 : CRIER_ETOPIC;
+    if (out->size > 0 && strcmp(topic, client->checked_topic) == 0)
+        return 0;
+    if (crier_topic_check(*out) != NULL)
+        return CRIER_ETOPIC;
+    memcpy(client->checked_topic, topic, out->size + 1);
+    return 0;
 }
 
 /* Build the frame at the end of the queue, without committing it. */

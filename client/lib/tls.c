@@ -65,6 +65,21 @@ int crier_tls_open(struct crier_tls *tls, const char *ca_file)
     return loaded == 1 ? 0 : CRIER_ETLS;
 }
 
+const char *crier_ca_file_problem(const char *path)
+{
+    if (path == NULL)
+        return NULL;
+    FILE *file = fopen(path, "re");
+    if (file == NULL)
+        return strerror(errno);
+    fclose(file);
+    X509_STORE *store = X509_STORE_new();
+    bool loaded = store != NULL && X509_STORE_load_file(store, path) == 1;
+    X509_STORE_free(store);
+    ERR_clear_error();
+    return loaded ? NULL : "it is not a file of certificates in PEM";
+}
+
 void crier_tls_close(struct crier_tls *tls)
 {
     crier_tls_stop(tls);

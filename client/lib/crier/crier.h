@@ -26,7 +26,7 @@ typedef int64_t crier_handle;
 
 enum crier_result {
     CRIER_OK = 0,
-    CRIER_LOCAL_ONLY = 1, /* Delivered locally, not sent: the queue to the broker is full. */
+    CRIER_LOCAL_ONLY = 1, /* Delivered locally, not sent: the queue is full, or it was replaced. */
     CRIER_MORE = 2,       /* A page of a listing; more follow. */
     CRIER_TRUNCATED = 3,  /* The text was cut to fit. */
 
@@ -114,13 +114,15 @@ typedef struct crier_options {
 
 /*
  * Make a client for `servers`: addresses parted by commas, or NULL for CRIER_DEFAULT_SERVER.
- * `options` may be NULL. Never blocks: connecting begins with the first poll and goes on for as
- * long as it takes, and the client can be used meanwhile. *out is set on success only.
+ * `options` may be NULL. Connecting begins with the first poll and goes on for as long as it takes,
+ * and the client can be used meanwhile. For tls:// this call reads the trusted authorities, which
+ * takes longer than a frame. *out is set on success only.
  */
 CRIER_API int crier_open(crier **out, const char *servers, const crier_options *options);
 
-/* NULL if crier_open() would accept these addresses; else the reason. */
+/* NULL if crier_open() would accept these addresses, or this `ca_file`; else the reason. */
 CRIER_API const char *crier_servers_problem(const char *servers);
+CRIER_API const char *crier_ca_file_problem(const char *path);
 
 /*
  * Have the broker send this message if the session ends without crier_close(). With CRIER_STORE
@@ -132,7 +134,9 @@ CRIER_API int crier_set_will(crier *client, const char *topic, const crier_value
 
 /*
  * Send what is queued, say goodbye and free the client, blocking for `timeout` at most. Returns
- * the number of messages that the broker is not known to have: 0 when all arrived. Accepts NULL.
+ * how many messages since the last crier_sync() the broker is not known to have: 0 when all
+ * arrived. Accepts NULL. Callbacks still run, so close before freeing their owners.
+ *
  * From a callback it returns 0 at once, no handler runs again, and the call that ran the callback
  * finishes the closing, reports any loss to the status callback and returns CRIER_ECLOSED.
  */
@@ -146,13 +150,13 @@ CRIER_API int crier_close(crier *client, double timeout);
  */
 CRIER_API int crier_poll(crier *client, double budget);
 
-/* Poll until a callback has run, or for `timeout`. Returns their number, or CRIER_ETIMEDOUT. */
+/* Poll until a callback has run. Returns their number, 0 if a signal came, or CRIER_ETIMEDOUT. */
 CRIER_API int crier_wait(crier *client, double timeout);
 
 /*
  * Poll until the broker has carried out every earlier request, and the messages due by then are
  * handled. Returns 0, CRIER_ETIMEDOUT, or the code of the first request that has failed or come
- * into doubt since the last crier_sync().
+ * into doubt since the last crier_sync(). One that timed out is continued by the next.
  */
 CRIER_API int crier_sync(crier *client, double timeout);
 
@@ -241,8 +245,8 @@ CRIER_API int crier_arg_text(char *out, size_t capacity, const crier_message *me
 
 /*
  * Queue a message; write the last two arguments as CRIER_ARGS(12, "caught"). Once accepted, it is
- * sent or the status callback says otherwise. Returns 0, CRIER_LOCAL_ONLY, or CRIER_EFULL,
- * CRIER_ETOPIC, CRIER_ETOOLARGE, CRIER_EINVAL, CRIER_EREPLACED or CRIER_ENOMEM with nothing done.
+ * sent or the status callback says otherwise. Returns 0, CRIER_LOCAL_ONLY, or with nothing done
+ * CRIER_EFULL, _ETOPIC, _ETOOLARGE, _EINVAL, _EREPLACED, _ECLOSED or _ENOMEM.
  */
 CRIER_API int crier_dispatch(crier *client, const char *topic, const crier_value *args,
                              size_t count);

@@ -64,6 +64,22 @@ TEST(getters_give_values_in_any_order)
     crier_message_free(message);
 }
 
+TEST(numbers_and_strings_of_every_width_are_read_as_they_were_sent)
+{
+    for (int bits = 0; bits < 40; bits++) {
+        int64_t edge = (int64_t)1 << bits, below, at, negative;
+        const char *word = repeated("x", (size_t)bits);
+        double real;
+        crier_message *message = message_of(CRIER_ARGS(edge - 1, word, edge, -edge, (float)-edge));
+        ck_assert(crier_arg_int(&below, message, 0) == 0 && below == edge - 1);
+        ck_assert(crier_arg_equals(message, 1, word));
+        ck_assert(crier_arg_int(&at, message, 2) == 0 && at == edge);
+        ck_assert(crier_arg_int(&negative, message, 3) == 0 && negative == -edge);
+        ck_assert(crier_arg_double(&real, message, 4) == 0 && real == (double)-edge);
+        crier_message_free(message);
+    }
+}
+
 TEST(a_getter_that_fails_says_why_and_writes_nothing)
 {
     crier_message *message = message_of(CRIER_ARGS(-1, UINT64_MAX, "7", 7.0));

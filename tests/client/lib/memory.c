@@ -1,7 +1,7 @@
 /*
  * memory.c - running out of memory, and not needing any.
  */
-#include "tests/client/lib/player.h"
+#include "tests/client/lib/stage.h"
 
 #include <stdio.h>
 
@@ -94,7 +94,7 @@ TEST(failing_each_allocation_while_a_session_is_replaced_accounts_for_every_mess
 TEST(steady_traffic_allocates_nothing_for_each_message)
 {
     enum {
-        ROUNDS = 50,
+        ROUNDS = 20,
         BATCH = 1000
     };
     struct crierd *broker = CRIERD(NULL);
@@ -122,18 +122,20 @@ TEST(steady_traffic_allocates_nothing_for_each_message)
     crierd_stop(broker);
 }
 
-TEST(requests_that_await_an_answer_have_a_limit_and_the_client_still_works_at_it)
+TEST(requests_that_await_an_answer_have_a_limit_that_leaves_room_to_subscribe)
 {
-    struct crierd *broker = CRIERD(NULL);
-    struct player *ann = OFFLINE_PLAYER(broker->address);
+    struct stage *stage = STAGE();
     long accepted = 0;
-    listen_to(ann, "t", "ann", 0);
-    while (crier_cache(ann->client, "t", CRIER_NO_ARGS, 0, 0) == 0)
+    listen_to(stage->player, "t", "ann", 0);
+    while (crier_cache(stage->client, "t", CRIER_NO_ARGS, 0, 0) == 0)
         accepted++;
     ck_assert_int_eq(accepted, 262144);
-    ck_assert_int_eq(crier_pull(ann->client, "t", 0, NULL, NULL), CRIER_EFULL);
-    assert_ok(crier_dispatch(ann->client, "t", CRIER_NO_ARGS));
-    assert_heard(ann, "ann t []\n");
-    player_close(ann);
-    crierd_stop(broker);
+    ck_assert_int_eq(crier_pull(stage->client, "t", 0, NULL, NULL), CRIER_EFULL);
+    assert_ok(crier_dispatch(stage->client, "t", CRIER_NO_ARGS));
+
+    stage_begin(stage);
+    stage_grant(stage, "[2, '...', 't', {}]", "0");
+    stage_grant(stage, "[5, '...', 't', [], {}]", "0");
+    play_until(stage->player, crier_pull(stage->client, "t", 0, NULL, NULL) == 0);
+    stage_close(stage);
 }

@@ -183,7 +183,7 @@ TEST_EACH(when_its_broker_dies_or_freezes_it_moves_to_another_and_replays, 2)
     struct player *ann =
         PLAYER(textf("%s,%s", first->address, second->address), .timeout = _i ? 1 : PATIENCE);
     listen_to(ann, "t", "board", CRIER_REPLAY);
-    assert_heard(ann, "");
+    assert_ok(crier_sync(ann->client, PATIENCE));
 
     process_signal(first->process, _i ? SIGSTOP : SIGKILL);
     play_until(ann, ann->told[CRIER_GAP].times > 0);

@@ -51,6 +51,17 @@ TEST(large_and_small_messages_cross_tls_and_its_cuts)
     crierd_stop(secure.broker);
 }
 
+TEST(a_ca_file_saved_with_a_bom_and_crlf_is_read)
+{
+    struct secure secure = secure_start(CERTIFICATE_GOOD);
+    const char *saved = "\xef\xbb\xbf";
+    char *rest = read_file(secure.authority->file, NULL);
+    for (const char *line; (line = strsep(&rest, "\n")) != NULL;)
+        saved = textf("%s%s\r\n", saved, line);
+    player_close(PLAYER(secure.address, .ca_file = temp_file("saved.pem", saved)));
+    crierd_stop(secure.broker);
+}
+
 TEST(the_systems_authorities_are_the_default_and_are_read_when_opening)
 {
     struct secure secure = secure_start(CERTIFICATE_GOOD);
@@ -122,8 +133,11 @@ TEST(a_ca_file_that_is_missing_or_holds_no_certificate_is_refused_when_opening)
     crier *client;
     crier_options options = {.size = sizeof(options), .ca_file = temp_path("missing")};
     ck_assert_int_eq(crier_open(&client, "tls://127.0.0.1", &options), CRIER_ETLS);
+    assert_contains(crier_ca_file_problem(options.ca_file), "No such file");
     options.ca_file = temp_file("notes", "not PEM\n");
     ck_assert_int_eq(crier_open(&client, "tls://127.0.0.1", &options), CRIER_ETLS);
+    assert_contains(crier_ca_file_problem(options.ca_file), "PEM");
+    ck_assert_ptr_null(crier_ca_file_problem(certificate_authority()->file));
 }
 
 TEST_EACH(writing_to_a_dead_broker_raises_no_signal, 2)
