@@ -5,6 +5,7 @@ dist_man_MANS += man/crier.3
 client_lib_libcrier_la_SOURCES = \
 	client/lib/args.c client/lib/args.h \
 	client/lib/connection.c \
+	client/lib/control.c \
 	client/lib/deliver.c \
 	client/lib/fault.c client/lib/fault.h \
 	client/lib/getters.c \

@@ -187,8 +187,17 @@ void crier_drop_oversized(crier *client);
 
 bool crier_writer_has_work(const crier *client);
 
-/* Put a PING in the stream, to learn that the broker lives and has all before it. */
+/* ---- control.c. These add to the stream; false means for lack of memory or an id. ---- */
+
+bool crier_session_append(crier *client, struct span frames);
+
+/* The SUBSCRIBE or UNSUBSCRIBE that the change calls for, if any. */
+bool crier_send_change(crier *client, const struct crier_change *change);
+bool crier_send_barrier(crier *client);
+
+/* To learn that the broker lives and has all before it. If these two fail, they stay due. */
 void crier_send_ping(crier *client);
+void crier_send_ack(crier *client);
 
 /* ---- reader.c ---- */
 

@@ -51,9 +51,8 @@ static void time_out(crier *client)
 static void tick_online(crier *client, double now)
 {
     struct crier_pulse *pulse = &client->pulse;
-    struct crier_session *session = &client->session;
-    if (session->is_resumable && session->stream.owes_ack)
-        crier_stream_send_ack(&session->stream, &client->pool);
+    if (client->session.stream.owes_ack)
+        crier_send_ack(client);
 
     if (now + pulse->period / 2 >= pulse->next_ping) {
         pulse->next_ping = now + client->options.timeout / 4;

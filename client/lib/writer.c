@@ -5,7 +5,6 @@
  * changes to subscriptions, and the barrier. The last two carry a mark, their place in the first.
  */
 #include "client/lib/client.h"
-#include "proto/pack.h"
 
 enum {
     BATCH_SIZE = 128 << 10, /* About what one write moves in a tenth of a millisecond. */
@@ -13,85 +12,6 @@ enum {
     CONFIRM_EVERY = 256 << 10,
     MAX_VECTORS = 16
 };
-
-/* ---- Frames of the library's own ---- */
-
-/* Add the frame in the scratch buffer to the stream. On failure, release its request. */
-static bool send_scratch(crier *client, struct crier_request *request)
-{
-    struct span frame = crier_frame_end(&client->scratch);
-    if (frame.size == 0 || !crier_stream_append(&client->session.stream, &client->pool, frame)) {
-        crier_request_release(&client->requests, request);
-        return false;
-    }
-    if (request != NULL)
-        request->in_session = true;
-    return true;
-}
-
-/* Returns its id, or 0. */
-static uint32_t send_ping_or_bye(crier *client, enum crier_op op)
-{
-    struct crier_request *request;
-    if (crier_request_new(&request, &client->requests, op, "") < 0)
-        return 0;
-    crier_frame_begin(&client->scratch, op, request->id, 0);
-    if (!send_scratch(client, request))
-        return 0;
-    request->offset = client->session.stream.end;
-    return request->id;
-}
-
-void crier_send_ping(crier *client)
-{
-    if (client->pulse.ping_id == 0) {
-        client->pulse.ping_id = send_ping_or_bye(client, CRIER_OP_PING);
-    } else if (!crier_stream_has_output(&client->session.stream)) {
-        /* The answer is behind a backlog, and the broker still wants to hear from us. */
-        crier_frame_begin(&client->scratch, CRIER_OP_PING, 0, 0);
-        send_scratch(client, NULL);
-    }
-}
-
-static bool send_subscribe(crier *client, const struct crier_change *change)
-{
-    const struct crier_subscription *subscription = change->subscription;
-    struct crier_request *request;
-    if (crier_request_new(&request, &client->requests, CRIER_OP_SUBSCRIBE, subscription->pattern) <
-        0)
-        return false;
-    request->replay_for = change->replay_for;
-
-    struct crier_buffer *frame = &client->scratch;
-    crier_frame_begin(frame, CRIER_OP_SUBSCRIBE, request->id, 2);
-    crier_pack_str(frame, span_of(subscription->pattern));
-    crier_pack_map(frame, 2);
-    crier_pack_bool_pair(frame, "replay", change->replay_for != 0);
-    crier_pack_bool_pair(frame, "latest", crier_subscription_is_latest(subscription));
-    return send_scratch(client, request);
-}
-
-static bool send_change(crier *client, const struct crier_change *change)
-{
-    const struct crier_subscription *subscription = change->subscription;
-    if (subscription->count == 0) {
-        crier_frame_begin(&client->scratch, CRIER_OP_UNSUBSCRIBE, 0, 1);
-        crier_pack_str(&client->scratch, span_of(subscription->pattern));
-        return send_scratch(client, NULL);
-    }
-    bool is_known = subscription->told && !subscription->refused &&
-                    subscription->told_latest == crier_subscription_is_latest(subscription);
-    return (is_known && change->replay_for == 0) || send_subscribe(client, change);
-}
-
-static bool send_barrier(crier *client)
-{
-    client->barrier.id =
-        send_ping_or_bye(client, client->is_closing ? CRIER_OP_BYE : CRIER_OP_PING);
-    if (client->barrier.id != 0)
-        client->barrier.state = CRIER_BARRIER_ASKED;
-    return client->barrier.id != 0;
-}
 
 /* ---- The program's frames ---- */
 
@@ -136,7 +56,7 @@ static bool send_messages(crier *client, uint64_t up_to_mark)
 
     bool shares = frames.size == outbox->head->size && frames.size >= SHARE_FROM;
     if (shares ? !crier_stream_share(stream, &client->pool, outbox->head)
-               : !crier_stream_append(stream, &client->pool, frames))
+               : !crier_session_append(client, frames))
         return false;
     if (has_ids)
         hand_requests_to_session(client, frames);
@@ -193,8 +113,8 @@ static bool send_next(crier *client)
     if (client->outbox.taken < mark)
         return send_messages(client, mark);
     if (change == NULL)
-        return send_barrier(client);
-    if (!send_change(client, change))
+        return crier_send_barrier(client);
+    if (!crier_send_change(client, change))
         return false;
     crier_change_done(&client->subscriptions, change);
     return true;
@@ -212,8 +132,8 @@ static bool needs_confirming(const crier *client)
 static void fill_stream(crier *client, double deadline)
 {
     struct crier_stream *stream = &client->session.stream;
-    if (client->session.is_resumable && crier_stream_ack_is_urgent(stream))
-        crier_stream_send_ack(stream, &client->pool);
+    if (crier_stream_ack_is_urgent(stream))
+        crier_send_ack(client);
 
     client->starved = false;
     for (unsigned i = 1; has_work_for_stream(client) && !client->starved; i++) {
