@@ -1,6 +1,6 @@
 if HAVE_HIREDIS
 noinst_LIBRARIES += broker/backplane/libbackplane.a
-BACKEND_LIBS += broker/backplane/libbackplane.a $(HIREDIS_LIBS)
+BACKEND_LIBS += broker/backplane/libbackplane.a
 endif
 broker_backplane_libbackplane_a_SOURCES = \
 	broker/backplane/backplane.c broker/backplane/backplane.h \
