@@ -36,6 +36,9 @@ static bool must_fail(void)
     return true;
 }
 
+/* Under ASan, the linker refuses hidden wrappers in a program that links libcrier.so. */
+#pragma GCC visibility push(default)
+
 #define WRAP(name, parameters, arguments)                    \
     void *__real_##name parameters;                          \
     void *__wrap_##name parameters;                          \
