@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <event2/event_struct.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -113,7 +114,9 @@ static void read_tls(struct connection *connection, struct iovec room)
         session_fail(broker, connection->link.session, 0, FAULT_UNSUPPORTED,
                      "this port speaks TLS: connect to it as tls://HOST:PORT");
     } else if (result.ended != NULL) {
-        end(connection, result.ended);
+        char reason[TLS_REASON_SIZE]; /* Ending may free the tls, and then log the reason. */
+        snprintf(reason, sizeof(reason), "%s", result.ended);
+        end(connection, reason);
     } else if (result.wants_write) {
         set_interest(connection, EV_WRITE, true);
     }

@@ -19,7 +19,7 @@ enum {
 struct tls {
     SSL *ssl;
     bool begun;
-    char ended[120]; /* Why; empty until then. */
+    char ended[TLS_REASON_SIZE]; /* Why; empty until then. */
 };
 
 struct tls *tls_new(SSL_CTX *context, int fd)

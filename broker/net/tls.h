@@ -8,6 +8,10 @@
 #include <stdbool.h>
 #include <sys/uio.h>
 
+enum {
+    TLS_REASON_SIZE = 120
+};
+
 struct tls;
 
 /* With nothing set, wait until the socket is readable. */
