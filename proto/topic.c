@@ -16,8 +16,21 @@ static const char *check_text(struct span name)
     return NULL;
 }
 
+/* Printable ASCII with no wildcard, as nearly every topic is: one pass, where the full check is
+ * two. */
+static bool is_ordinary(struct span name)
+{
+    bool odd = name.size == 0 || name.size > CRIER_MAX_TOPIC;
+    for (size_t i = 0; i < name.size && !odd; i++)
+        odd =
+            name.data[i] < ' ' || name.data[i] > '~' || name.data[i] == '+' || name.data[i] == '#';
+    return !odd;
+}
+
 const char *crier_topic_check(struct span topic)
 {
+    if (is_ordinary(topic) && !crier_topic_is_reserved(topic))
+        return NULL;
     const char *problem = check_text(topic);
     if (problem != NULL)
         return problem;
