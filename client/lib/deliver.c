@@ -63,10 +63,19 @@ static void run_replay(crier *client, crier_message *message, uint32_t id, struc
                     message);
 }
 
+static inline bool take_topic(struct span *out, struct span *in)
+{
+    if (!crier_is_fixstr(out, in->data))
+        return crier_take_str(out, in);
+    *in = span_between(span_end(*out), span_end(*in));
+    return true;
+}
+
 static inline bool deliver(crier *client, const struct crier_frame *frame, crier_origin origin)
 {
     struct span rest = frame->fields, topic, args;
-    if (!crier_take_str(&topic, &rest) || topic.size == 0 || topic.size > CRIER_MAX_TOPIC)
+    if (frame->count < 2 || !take_topic(&topic, &rest) || topic.size == 0 ||
+        topic.size > CRIER_MAX_TOPIC)
         return false;
     if (frame->count == 2) { /* The args are all that is left, and need no second scan. */
         args = rest;

@@ -54,36 +54,27 @@ static uint32_t load_32(const uint8_t *at)
     return ntohl(bits);
 }
 
-/*
- * The commonest spellings, with no call and no bounds to check: a getter then takes a third of the
- * instructions. Returns the end of the arg, or NULL if it is spelt in another way.
- */
+/* Returns the end of the arg, or NULL if it is spelt in another way. */
 static inline const uint8_t *take_common_arg(crier_value *out, const uint8_t *at)
 {
-    enum {
-        LAST_FIXINT = 0x7f,
-        FIXSTR = 0xa0,
-        FIXSTR_SIZE = 0x1f,
-        FLOAT_32 = 0xca,
-        UINT_32 = 0xce
-    };
+    struct span text;
+    if (crier_is_fixstr(&text, at)) {
+        *out = borrowed(CRIER_TYPE_STRING, text);
+        return span_end(text);
+    }
     uint8_t tag = *at++;
-    if (tag <= LAST_FIXINT) {
+    if (tag <= CRIER_LAST_FIXINT) {
         *out = (crier_value){CRIER_TYPE_INT, .as.integer = tag};
         return at;
     }
-    if ((tag & ~FIXSTR_SIZE) == FIXSTR) {
-        *out = borrowed(CRIER_TYPE_STRING, (struct span){at, tag & FIXSTR_SIZE});
-        return at + out->size;
-    }
-    if (tag != FLOAT_32 && tag != UINT_32)
+    if (tag != CRIER_FLOAT_32 && tag != CRIER_UINT_32)
         return NULL;
     union {
         uint32_t bits;
         float real;
     } word = {load_32(at)};
-    *out = tag == UINT_32 ? (crier_value){CRIER_TYPE_INT, .as.integer = word.bits}
-                          : (crier_value){CRIER_TYPE_FLOAT, .as.real = word.real};
+    *out = tag == CRIER_UINT_32 ? (crier_value){CRIER_TYPE_INT, .as.integer = word.bits}
+                                : (crier_value){CRIER_TYPE_FLOAT, .as.real = word.real};
     return at + sizeof(word);
 }
 

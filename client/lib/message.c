@@ -3,19 +3,7 @@
  */
 #include "client/lib/message.h"
 
-#include "proto/scan.h"
-
 #include <stdlib.h>
-
-bool crier_message_init(struct crier_message *out, const char *topic, struct span args,
-                        crier_origin origin)
-{
-    *out = (struct crier_message){.topic = topic, .origin = origin, .args = args};
-    if (!crier_take_array(&out->count, &args))
-        return false;
-    out->first = out->next = args.data;
-    return true;
-}
 
 const char *crier_message_topic(const crier_message *message)
 {

@@ -29,7 +29,7 @@ struct crier_patterns {
 struct crier_pattern_node *crier_patterns_add(struct crier_patterns *patterns, struct span pattern);
 
 /* Take the node's subscription away, and free the nodes that then lead to none. */
-void crier_patterns_remove(struct crier_pattern_node *node);
+void crier_patterns_remove(struct crier_pattern_node *at);
 
 struct crier_subscription *crier_patterns_find(struct crier_patterns *patterns,
                                                struct span pattern);

@@ -17,7 +17,6 @@ tests_client_lib_check_SOURCES = \
 	tests/client/lib/silence.c \
 	tests/client/lib/tls.c \
 	tests/client/lib/topics.c
-tests_client_lib_check_CPPFLAGS = $(AM_CPPFLAGS) -DTEST_CC='"$(CC)"' -DTEST_CXX='"$(CXX)"'
 
 # The library's own objects, so that the linker can divert what they call.
 tests_client_lib_check_LDADD = $(client_lib_libcrier_la_OBJECTS) $(SUPPORT_LIBS) $(EVENT_LIBS)

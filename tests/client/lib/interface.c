@@ -11,8 +11,8 @@ static const char *shell(const char *script)
 }
 
 static const char *const languages[] = {
-    TEST_CC " -std=c11 -x c",
-    TEST_CXX " -std=c++11 -x c++",
+    "${CC:-cc} -std=c11 -x c",
+    "${CXX:-c++} -std=c++11 -x c++",
 };
 
 static const char *compile(const char *language, const char *flags)
