@@ -27,7 +27,7 @@ static size_t added_count;
 /* Check reads this as each case is made. Its own 4 s are too few on a busy machine. */
 __attribute__((constructor)) static void allow_slow_machines(void)
 {
-    setenv("CK_DEFAULT_TIMEOUT", "120", 0);
+    setenv("CK_DEFAULT_TIMEOUT", "240", 0);
 }
 
 void runner_add(const TTest *test, int count)

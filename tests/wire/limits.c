@@ -117,8 +117,9 @@ static void pass_through_patterns(struct peer *peer, size_t round)
 TEST_EACH(memory_levels_off_under_names_that_are_used_once_and_cached_values_stay, 2)
 {
     void (*churn)(struct peer *, size_t) = _i == 0 ? use_topics_once : pass_through_patterns;
-    /* ASan would keep freed memory out of use. */
-    start_broker(&(struct command){.env = STRINGS("ASAN_OPTIONS=quarantine_size_mb=0")});
+    /* ASan would keep freed memory out of use, and take a backtrace for each name. */
+    const char *options = "ASAN_OPTIONS=quarantine_size_mb=0:malloc_context_size=0";
+    start_broker(&(struct command){.env = STRINGS(options)});
     struct peer *ann = client("{}");
     peer_ask(ann, "[5, 1, 'best', [12]]", "[64, 1, 0]");
     churn(ann, 0);

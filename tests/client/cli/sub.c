@@ -4,8 +4,8 @@
 #include "tests/client/cli/rig.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 TEST(each_message_is_a_line_at_once_and_only_once)
@@ -59,10 +59,13 @@ static void flood(const struct crierd *broker, int count, size_t size)
     crier_buffer_free(&frame);
 }
 
+/* A count of bytes would not tell: a full pipe's pages may each be half empty. */
 static bool is_full(int pipe)
 {
-    int waiting;
-    return ioctl(pipe, FIONREAD, &waiting) == 0 && waiting > fcntl(pipe, F_GETPIPE_SZ) - 8192;
+    int writer = open(textf("/proc/self/fd/%d", pipe), O_WRONLY | O_NONBLOCK);
+    bool full = writer >= 0 && poll(&(struct pollfd){.fd = writer, .events = POLLOUT}, 1, 0) == 0;
+    close(writer);
+    return full;
 }
 
 TEST_EACH(a_signal_ends_it_while_nobody_reads_its_output, 2)
