@@ -41,7 +41,7 @@ client_patrol_crier_patrol_SOURCES = \
 client_patrol_crier_patrol_LDADD = $(PATROL_LIBS)
 
 dist_man_MANS += man/crier-patrol.6
-EXTRA_DIST += client/patrol/demo
+EXTRA_DIST += client/patrol/demo client/patrol/screenshot.png
 
 .PHONY: demo
 demo: broker/crierd$(EXEEXT) client/cli/crier$(EXEEXT) client/patrol/crier-patrol$(EXEEXT)
