@@ -13,8 +13,8 @@ tests_client_kit_check_SOURCES = \
 	tests/client/kit/scene.c \
 	tests/client/kit/stopping.c
 
-# The library's own objects, so that the linker can divert what they call.
-tests_client_kit_check_LDADD = $(client_kit_libcrier_kit_la_OBJECTS) client/lib/libcrier.la \
-	$(SUPPORT_LIBS) -lm
+# The libraries' own objects, so that the linker can divert what they call.
+tests_client_kit_check_LDADD = $(client_kit_libcrier_kit_la_OBJECTS) \
+	$(client_lib_libcrier_la_OBJECTS) $(SUPPORT_LIBS) $(EVENT_LIBS) -lm
 tests_client_kit_check_LDFLAGS = $(FAILING_ALLOCATIONS)
 EXTRA_tests_client_kit_check_DEPENDENCIES = broker/crierd$(EXEEXT)

@@ -65,8 +65,10 @@ static void use_a_loop(void)
     if (succeeds(crier_director_new(&director, crier_loop_scheduler(loop), NULL)) &&
         succeeds(crier_director_set(director, &scene)))
         succeeds(crier_director_subscribe(director, "news", ignore, NULL, 0));
+    allocation_pause(true); /* What a poll allocates is libcrier's to test. */
     crier_dispatch(client, "news", CRIER_NO_ARGS);
     run_frames(3);
+    allocation_pause(false);
     crier_director_free(director);
     crier_loop_free(loop);
 }
