@@ -50,8 +50,9 @@ static void play(struct game *game, struct window *window, bool is_fast)
 
 static void explain_failure(int error, const struct room_address *address)
 {
-    if (error == CRIER_ETLS && address->ca_file != NULL)
-        warnx("no certificate could be read from %s", address->ca_file);
+    const char *problem = error == CRIER_ETLS ? crier_ca_file_problem(address->ca_file) : NULL;
+    if (problem != NULL)
+        warnx("%s: %s", address->ca_file, problem);
     else
         warnx("%s", crier_strerror(error));
 }

@@ -225,9 +225,9 @@ void room_close(struct room *room)
         return;
     /* Our last words reach our own scoreboard, and the others' latest too if they can. */
     crier_poll(room->client, 0);
-    bool is_connected = crier_is_connected(room->client);
-    if (is_connected)
+    if (crier_is_connected(room->client))
         crier_sync(room->client, CLOSING_TIME);
-    crier_close(room->client, is_connected ? CLOSING_TIME : 0); /* on_link() hears of any loss. */
+    /* on_link() hears of whatever is left unsent. */
+    crier_close(room->client, crier_is_connected(room->client) ? CLOSING_TIME : 0);
     room->client = NULL;
 }

@@ -77,7 +77,7 @@ TEST(a_ca_file_that_cannot_be_read_is_named)
     const char *server = textf("tls://%s", loopback_address(loopback_reserve_port()));
     struct process *refused = FAST_BOT(server, "--rounds=1", "--ca", temp_path("absent.pem"));
     ck_assert_int_eq(refused->status, 1);
-    assert_contains(process_errors(refused), "absent.pem");
+    assert_contains(process_errors(refused), "absent.pem: No such file");
 }
 
 /* In a group of its own, so that whatever it leaves running can be noticed. */
