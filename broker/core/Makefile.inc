@@ -20,6 +20,7 @@ broker_core_libcore_a_SOURCES = \
 	broker/core/listings.c broker/core/listings.h \
 	broker/core/local.c broker/core/local.h \
 	broker/core/log.h \
+	broker/core/lookahead.c broker/core/lookahead.h \
 	broker/core/op_cache.c \
 	broker/core/op_dispatch.c \
 	broker/core/op_hello.c \

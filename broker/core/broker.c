@@ -12,7 +12,7 @@
 
 enum {
     TIMERS_A_PASS =
-        512,         /* Of each kind, so that a mass expiry is spread between others' messages. */
+        512,        /* Of each kind, so that a mass expiry is spread between others' messages. */
     QUIET_MS = 250, /* After this long without input, spare buffers are given back. */
     WORTH_TRIMMING = 256 << 10,
 };

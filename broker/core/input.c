@@ -8,6 +8,7 @@
 #include "broker/core/input.h"
 
 #include "broker/core/broker.h"
+#include "broker/core/lookahead.h"
 #include "broker/core/ops.h"
 #include "broker/core/outbox.h"
 
@@ -72,7 +73,10 @@ static void refuse_frame(struct broker *broker, struct session *session,
 static struct span handle_frames(struct broker *broker, struct link *link, struct span bytes)
 {
     link->unread = false;
+    const uint8_t *looked_at = bytes.data;
     while (bytes.size > 0) {
+        if (bytes.data >= looked_at)
+            looked_at = look_ahead(&broker->router.topics, bytes);
         size_t limit = broker->limits.max_frame;
         if (link->session->state == SESSION_GREETING && limit > CRIER_MAX_HELLO)
             limit = CRIER_MAX_HELLO;
