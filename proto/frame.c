@@ -3,25 +3,31 @@
  */
 #include "proto/frame.h"
 
-static bool take_head(struct crier_frame *out, struct span *body)
+/* These two return the size of the array's head, op and id; or 0. */
+
+/* Nearly every frame has a fixarray, a fixint op and a fixint id: three bytes, and no call. */
+static size_t read_short_head(struct crier_frame *out, struct span body)
 {
-    /* Nearly every frame has a fixarray, a fixint op and a fixint id: three bytes, no calls. */
-    const uint8_t *at = body->data;
-    if (body->size >= 3 && at[0] >= 0x92 && at[0] <= 0x9f && (at[1] | at[2]) < 0x80) {
-        out->count = at[0] - 0x92U;
-        out->op = at[1];
-        out->id = at[2];
-        *body = span_skip(*body, 3);
-        return true;
-    }
+    const uint8_t *at = body.data;
+    if (body.size < 3 || at[0] < 0x92 || at[0] > 0x9f || (at[1] | at[2]) >= 0x80)
+        return 0;
+    out->count = at[0] - 0x92U;
+    out->op = at[1];
+    out->id = at[2];
+    return 3;
+}
+
+static size_t read_any_head(struct crier_frame *out, struct span body)
+{
+    struct span rest = body;
     uint32_t count;
     uint64_t id;
-    if (!crier_take_array(&count, body) || count < 2 || !crier_take_uint(&out->op, body) ||
-        !crier_take_uint(&id, body) || id > UINT32_MAX)
-        return false;
+    if (!crier_take_array(&count, &rest) || count < 2 || !crier_take_uint(&out->op, &rest) ||
+        !crier_take_uint(&id, &rest) || id > UINT32_MAX)
+        return 0;
     out->count = count - 2;
     out->id = (uint32_t)id;
-    return true;
+    return body.size - rest.size;
 }
 
 enum crier_frame_status crier_frame_read(struct crier_frame *out, struct span in, size_t max_size,
@@ -31,12 +37,13 @@ enum crier_frame_status crier_frame_read(struct crier_frame *out, struct span in
     enum crier_frame_status status = crier_frame_split(&body, in, max_size);
     if (status != CRIER_FRAME_OK)
         return status;
-    if (!take_head(out, &body))
+    size_t head_size = read_short_head(out, body);
+    if (head_size == 0 && (head_size = read_any_head(out, body)) == 0)
         return CRIER_FRAME_BAD_HEAD;
     out->raw = span_between(in.data, span_end(body));
-    out->fields = body;
+    out->fields = span_skip(body, head_size);
 
-    enum crier_scan scan = crier_scan(body, out->count, max_depth - 1);
+    enum crier_scan scan = crier_scan(out->fields, out->count, max_depth - 1);
     if (scan == CRIER_SCAN_OK)
         return CRIER_FRAME_OK;
     return scan == CRIER_SCAN_TOO_DEEP ? CRIER_FRAME_TOO_DEEP : CRIER_FRAME_BAD_ARRAY;

@@ -79,7 +79,8 @@ size_t deliver_live(struct broker *broker, const struct run *run)
     if (topic != NULL) {
         topic->used = topic->dispatched > 0;
         topic->dispatched += run->count;
-        topic->unheard += unheard;
+        if (unheard > 0) /* It lies apart from what every message touches. */
+            topic->unheard += unheard;
         topic->bytes += run->frames.size;
     }
     return receivers;

@@ -28,7 +28,7 @@ static bool fetch(const void *topic, const void *key)
 {
     (void)key;
     __builtin_prefetch(&((const struct topic *)topic)->dispatched, 1);
-    __builtin_prefetch(((const struct topic *)topic)->name + 15);
+    __builtin_prefetch(((const struct topic *)topic)->name + 31); /* memcmp() reads 32 bytes. */
     return true;
 }
 
