@@ -9,9 +9,12 @@
 #include <assert.h>
 
 enum {
+    FIXARRAY_TAG = 0x90,
     FIRST_LONG_TAG = 0xc0,
     NEVER_USED_TAG = 0xc1,
     TRUE_TAG = 0xc3,
+    BIN_8_TAG = 0xc4,
+    STR_8_TAG = 0xd9,
     FIRST_NEGATIVE_TAG = 0xe0
 };
 
@@ -85,7 +88,7 @@ static inline uint64_t values_inside(const struct head *container)
     return container->type == CRIER_TOKEN_MAP ? 2 * container->number : container->number;
 }
 
-/* The whole size of each value that its tag alone gives; 0 for the others. It halves the scan. */
+/* The whole size of each value that its tag alone gives; 0 for the others. */
 /* clang-format off */
 static const uint8_t fixed_sizes[256] = {
     [0x00 ... 0x7f] = 1,
@@ -97,32 +100,25 @@ static const uint8_t fixed_sizes[256] = {
 };
 /* clang-format on */
 
-enum crier_scan crier_scan(struct span bytes, uint64_t count, unsigned depth)
+static __attribute__((noinline)) enum crier_scan scan_fully(struct span bytes, uint64_t count,
+                                                            unsigned depth)
 {
     uint64_t outer_counts[CRIER_SCAN_MAX_DEPTH];
     unsigned level = 0;
-    size_t used = 0;
+    const uint8_t *at = bytes.data, *end = span_end(bytes);
 
     assert(depth <= CRIER_SCAN_MAX_DEPTH);
     for (;;) {
         while (count == 0) {
             if (level == 0)
-                return used == bytes.size ? CRIER_SCAN_OK : CRIER_SCAN_MALFORMED;
+                return at == end ? CRIER_SCAN_OK : CRIER_SCAN_MALFORMED;
             count = outer_counts[--level];
         }
-        if (used >= bytes.size)
+        struct head head;
+        at = read_head(&head, at, end);
+        if (at == NULL)
             return CRIER_SCAN_MALFORMED;
         count--;
-        size_t fixed_size = fixed_sizes[bytes.data[used]];
-        if (fixed_size > 0) {
-            used += fixed_size;
-            continue;
-        }
-        struct head head;
-        const uint8_t *next = read_head(&head, bytes.data + used, span_end(bytes));
-        if (next == NULL)
-            return CRIER_SCAN_MALFORMED;
-        used = (size_t)(next - bytes.data);
         if (is_container(&head)) {
             if (level == depth)
                 return CRIER_SCAN_TOO_DEEP;
@@ -130,6 +126,30 @@ enum crier_scan crier_scan(struct span bytes, uint64_t count, unsigned depth)
             count = values_inside(&head);
         }
     }
+}
+
+/*
+ * A small message has short values, and too few arrays to be too deep however they nest. Such a
+ * one is counted off here in a third of the instructions; any other is scanned from the start.
+ */
+enum crier_scan crier_scan(struct span bytes, uint64_t count, unsigned depth)
+{
+    size_t used = 0;
+    uint64_t left = count;
+    for (unsigned arrays = 0; left > 0 && used < bytes.size; left--) {
+        uint8_t tag = bytes.data[used];
+        if (fixed_sizes[tag] > 0) {
+            used += fixed_sizes[tag];
+        } else if ((tag & 0xf0) == FIXARRAY_TAG && arrays++ < depth) {
+            left += tag & 0x0f;
+            used++;
+        } else if ((tag == STR_8_TAG || tag == BIN_8_TAG) && used + 1 < bytes.size) {
+            used += 2U + bytes.data[used + 1];
+        } else {
+            break;
+        }
+    }
+    return left == 0 && used == bytes.size ? CRIER_SCAN_OK : scan_fully(bytes, count, depth);
 }
 
 static struct crier_token signed_token(const struct head *head)

@@ -3,6 +3,7 @@ broker_core_libcore_a_SOURCES = \
 	broker/core/access.c broker/core/access.h \
 	broker/core/backend.h \
 	broker/core/broker.c broker/core/broker.h \
+	broker/core/burst.c broker/core/burst.h \
 	broker/core/cache.c broker/core/cache.h \
 	broker/core/candidates.c broker/core/candidates.h \
 	broker/core/container.h \
@@ -20,7 +21,6 @@ broker_core_libcore_a_SOURCES = \
 	broker/core/listings.c broker/core/listings.h \
 	broker/core/local.c broker/core/local.h \
 	broker/core/log.h \
-	broker/core/lookahead.c broker/core/lookahead.h \
 	broker/core/op_cache.c \
 	broker/core/op_dispatch.c \
 	broker/core/op_hello.c \

@@ -4,8 +4,7 @@
 #ifndef CRIER_BROKER_DELIVER_H
 #define CRIER_BROKER_DELIVER_H
 
-#include "broker/core/reply.h"
-#include "broker/core/router.h"
+#include "broker/core/broker.h"
 
 /* Messages on one topic, back to back, in the frames that receivers get. */
 struct run {
@@ -22,6 +21,20 @@ size_t deliver(struct broker *broker, const struct run *run);
 
 /* Deliver live messages, and count them as dispatched. */
 size_t deliver_live(struct broker *broker, const struct run *run);
+
+/* A run of one DISPATCH as its sender spelt it. `topic` is NULL if it has no record yet. */
+static inline struct run run_of_frame(struct ticket from, struct span name, struct topic *topic,
+                                      struct span frame)
+{
+    return (struct run){
+        .name = name,
+        .topic = topic != NULL ? topic : topics_open(&from.broker->router.topics, name),
+        .frames = frame,
+        .count = 1,
+        .sender = from.session,
+        .echo = from.session->echo,
+    };
+}
 
 /* A run of one message with this op, built in the broker's `message` buffer. */
 struct run run_of_one(struct ticket from, enum crier_op op, struct span topic, struct span args);

@@ -8,7 +8,6 @@
 #include "broker/core/input.h"
 
 #include "broker/core/broker.h"
-#include "broker/core/lookahead.h"
 #include "broker/core/ops.h"
 #include "broker/core/outbox.h"
 
@@ -73,10 +72,7 @@ static void refuse_frame(struct broker *broker, struct session *session,
 static struct span handle_frames(struct broker *broker, struct link *link, struct span bytes)
 {
     link->unread = false;
-    const uint8_t *looked_at = bytes.data;
     while (bytes.size > 0) {
-        if (bytes.data >= looked_at)
-            looked_at = look_ahead(&broker->router.topics, bytes);
         size_t limit = broker->limits.max_frame;
         if (link->session->state == SESSION_GREETING && limit > CRIER_MAX_HELLO)
             limit = CRIER_MAX_HELLO;
@@ -92,8 +88,8 @@ static struct span handle_frames(struct broker *broker, struct link *link, struc
         }
         bytes = span_skip(bytes, ops_run(broker, link->session, &frame, bytes));
 
-        /* Over the memory limit, the rest waits until the broker has settled and shed a client. */
-        if (link_check_pause(broker, link) || broker_memory(broker) > broker->limits.max_memory) {
+        if (!input_may_go_on(broker, link)) {
+            link_check_pause(broker, link);
             link->unread = bytes.size > 0;
             link_wake(broker, link);
             break;

@@ -121,17 +121,9 @@ void link_end(struct broker *broker, struct link *link, const char *reason)
     }
 }
 
-/* Messages stop at the limit, so only replies that it leaves unread take a backlog past it. */
-static bool is_clogged(const struct broker *broker, const struct session *session)
-{
-    return outbox_backlog(session) > broker->limits.max_backlog;
-}
-
 bool link_check_pause(struct broker *broker, struct link *link)
 {
-    const struct session *session = link->session;
-    bool paused = link->held_by != NULL || session->waiting || session->doomed ||
-                  session->state == SESSION_ENDED || is_clogged(broker, session);
+    bool paused = input_must_pause(broker, link);
     if (paused != link->paused) {
         link->paused = paused;
         link_restart_clock(broker, link);
@@ -155,7 +147,7 @@ void link_serve(struct broker *broker, struct link *link)
     output_write(broker, link);
 
     bool ended = link->session->state == SESSION_ENDED;
-    if (link->broken && (ended || is_clogged(broker, link->session))) {
+    if (link->broken && (ended || outbox_is_clogged(broker, link->session))) {
         link_drop(broker, link, "it cannot be written to"); /* No read would ever find that out. */
     } else if (ended) {
         if (!link->blocked)

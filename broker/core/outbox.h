@@ -15,6 +15,12 @@ static inline size_t outbox_backlog(const struct session *session)
     return crier_stream_backlog(&session->stream) + latest_backlog(session);
 }
 
+/* Messages stop at the limit, so only replies that it leaves unread take a backlog past it. */
+static inline bool outbox_is_clogged(const struct broker *broker, const struct session *session)
+{
+    return outbox_backlog(session) > broker->limits.max_backlog;
+}
+
 /* Past this a client is behind, and holds its senders. */
 static inline size_t outbox_high_water(const struct broker *broker)
 {

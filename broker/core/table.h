@@ -32,10 +32,10 @@ void table_remove(struct table *table, uint64_t hash, const void *item);
 /* Frees the slots, not the items. */
 void table_free(struct table *table);
 
-/* Of a table that is not empty. */
 static inline void table_prefetch(const struct table *table, uint64_t hash)
 {
-    __builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
+    if (table->count > 0)
+        __builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
 }
 
 static inline void *table_find(const struct table *table, uint64_t hash,

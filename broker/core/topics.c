@@ -23,7 +23,7 @@ static void forget_receivers(struct topics *topics, struct topic *topic)
 static void destroy(struct topics *topics, struct topic *topic)
 {
     forget_receivers(topics, topic);
-    table_remove(&topics->by_hash, table_hash(topic->by_name.name, topics->seed), topic);
+    table_remove(&topics->by_hash, topics_hash(topics, topic->by_name.name), topic);
     index_remove(&topics->by_name, &topic->by_name);
     free(topic);
 }
@@ -69,7 +69,7 @@ struct topic *topics_open(struct topics *topics, struct span name)
         return topic;
 
     topic = calloc(1, sizeof(*topic) + name.size);
-    if (topic == NULL || !table_add(&topics->by_hash, table_hash(name, topics->seed), topic)) {
+    if (topic == NULL || !table_add(&topics->by_hash, topics_hash(topics, name), topic)) {
         free(topic);
         return NULL;
     }

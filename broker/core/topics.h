@@ -58,9 +58,14 @@ static inline bool topic_is_named(const void *topic, const void *name)
     return span_equal(own, *(const struct span *)name);
 }
 
+static inline uint64_t topics_hash(const struct topics *topics, struct span name)
+{
+    return table_hash(name, topics->seed);
+}
+
 static inline struct topic *topics_find(const struct topics *topics, struct span name)
 {
-    return table_find(&topics->by_hash, table_hash(name, topics->seed), topic_is_named, &name);
+    return table_find(&topics->by_hash, topics_hash(topics, name), topic_is_named, &name);
 }
 
 /* The topic of this valid name, made if need be; NULL if memory is short. May free a loose one. */
