@@ -201,8 +201,8 @@ void crier_send_ack(crier *client);
 
 /* ---- reader.c ---- */
 
-/* Read and act on frames until there are no more, or the deadline has passed. */
-void crier_read(crier *client, double deadline);
+/* Read and act on frames until there are no more, or `clock` has passed the deadline. */
+void crier_read(crier *client, double clock(void), double deadline);
 
 /* ---- replies.c. Both return 0, or a negative code if the connection cannot go on. ---- */
 

@@ -63,26 +63,33 @@ static void run_replay(crier *client, crier_message *message, uint32_t id, struc
                     message);
 }
 
-static inline bool take_topic(struct span *out, struct span *in)
+struct fields {
+    struct span topic, args, rest; /* The topic is empty if they are malformed. */
+};
+
+static struct fields read_fields(const struct crier_frame *frame)
 {
-    if (!crier_is_fixstr(out, in->data))
-        return crier_take_str(out, in);
-    *in = span_between(span_end(*out), span_end(*in));
-    return true;
+    struct fields fields = {.rest = frame->fields};
+    if (!crier_take_str(&fields.topic, &fields.rest) ||
+        !crier_take_value(&fields.args, &fields.rest))
+        fields.topic.size = 0;
+    return fields;
 }
 
 static inline bool deliver(crier *client, const struct crier_frame *frame, crier_origin origin)
 {
-    struct span rest = frame->fields, topic, args;
-    if (frame->count < 2 || !take_topic(&topic, &rest) || topic.size == 0 ||
-        topic.size > CRIER_MAX_TOPIC)
-        return false;
-    if (frame->count == 2) { /* The args are all that is left, and need no second scan. */
-        args = rest;
-        rest.size = 0;
-    } else if (!crier_take_value(&args, &rest)) {
-        return false;
+    /* As a rule the topic is short and the args are all that follows: they need no second scan. */
+    struct span topic, args, rest = {0};
+    if (frame->count == 2 && crier_is_fixstr(&topic, frame->fields.data)) {
+        args = span_between(span_end(topic), span_end(frame->fields));
+    } else {
+        struct fields fields = read_fields(frame);
+        topic = fields.topic;
+        args = fields.args;
+        rest = fields.rest;
     }
+    if (topic.size == 0 || topic.size > CRIER_MAX_TOPIC)
+        return false;
     crier_message message;
     if (!crier_message_init(&message, client->audience.topic, args, origin))
         return false;

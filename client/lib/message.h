@@ -48,8 +48,11 @@ static inline bool crier_message_init(struct crier_message *out, const char *top
     if ((args.data[0] & ~CRIER_FIXARRAY_COUNT) == CRIER_FIXARRAY) {
         out->count = args.data[0] & CRIER_FIXARRAY_COUNT;
         args = span_skip(args, 1);
-    } else if (!crier_take_array(&out->count, &args)) {
-        return false;
+    } else {
+        struct span elements = args; /* A copy, so that `args` can stay in registers. */
+        if (!crier_take_array(&out->count, &elements))
+            return false;
+        args = elements;
     }
     out->first = out->next = args.data;
     return true;

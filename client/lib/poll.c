@@ -29,10 +29,12 @@ static double sooner(double a, double b)
 
 static void step(crier *client, double now, double deadline)
 {
+    /* The precise clock is a fifth of the cost of handling a message. A far deadline needs none. */
+    bool is_far = deadline > now + LONGEST_STEP + 2 * CRIER_COARSE_TICK;
     deadline =
         deadline > now + SHORTEST_STEP ? sooner(deadline, now + LONGEST_STEP) : now + SHORTEST_STEP;
     crier_connection_advance(client, now);
-    crier_read(client, deadline);
+    crier_read(client, is_far ? crier_now_coarse : crier_now, deadline);
     crier_pulse_advance(client, now);
     crier_drop_oversized(client);
     crier_write(client, deadline);

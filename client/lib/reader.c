@@ -136,7 +136,7 @@ static int take_frame(crier *client, struct crier_fault *fault)
 }
 
 /* 1 if the deadline came first, 0 if all is read, or a negative code. */
-static int read_until(crier *client, double deadline, struct crier_fault *fault)
+static int read_until(crier *client, double clock(void), double deadline, struct crier_fault *fault)
 {
     bool may_have_more = true;
     do {
@@ -148,16 +148,16 @@ static int read_until(crier *client, double deadline, struct crier_fault *fault)
         if (rc <= 0 || client->phase == CRIER_ENDED)
             return rc < 0 ? rc : 0;
         client->pulse.silence = 0;
-    } while (crier_now() < deadline);
+    } while (clock() < deadline);
     return 1;
 }
 
-void crier_read(crier *client, double deadline)
+void crier_read(crier *client, double clock(void), double deadline)
 {
     if (client->phase != CRIER_GREETING && client->phase != CRIER_ONLINE)
         return;
     struct crier_fault fault;
-    int rc = read_until(client, deadline, &fault);
+    int rc = read_until(client, clock, deadline, &fault);
     client->inbox.unfinished = rc > 0;
     if (rc == CRIER_EPROTOCOL && client->phase == CRIER_ONLINE)
         client->session.is_resumable = false; /* It would only bring the same bytes again. */

@@ -24,11 +24,21 @@ static ssize_t or_errno(ssize_t result)
     return result < 0 ? -errno : result;
 }
 
-double crier_now(void)
+static double seconds_on(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double crier_now(void)
+{
+    return seconds_on(CLOCK_MONOTONIC);
+}
+
+double crier_now_coarse(void)
+{
+    return seconds_on(CLOCK_MONOTONIC_COARSE);
 }
 
 uint64_t crier_random_seed(void)

@@ -15,6 +15,10 @@
 /* Seconds on a clock that nobody can set. */
 double crier_now(void);
 
+/* The same clock, cheaper, and behind by up to a tick. */
+#define CRIER_COARSE_TICK 0.01
+double crier_now_coarse(void);
+
 /* Differs from client to client; not a secret. */
 uint64_t crier_random_seed(void);
 
