@@ -27,9 +27,12 @@ bool hold_is_possible(const struct broker *broker, const struct session *receive
 
 static void begin_period(struct broker *broker, struct hold *hold)
 {
+    /* A little short, so that the delay that others see, catching up included, is within the limit.
+     */
+    uint32_t limit_ms = broker->limits.max_hold_ms;
     hold->written = hold->receiver->stream.written;
     timers_advance(&broker->hold_timers, &hold->timer,
-                   after_ms(broker->now, broker->limits.max_hold_ms));
+                   after_ms(broker->now, limit_ms - limit_ms / 32));
 }
 
 static struct hold *hold_of(struct broker *broker, struct session *receiver)
