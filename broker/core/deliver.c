@@ -17,8 +17,8 @@ enum {
     MIN_SHARED = 1024
 };
 
-static void offer_each(struct broker *broker, const struct receiver *receiver,
-                       const struct run *run)
+static __attribute__((noinline)) void
+offer_each(struct broker *broker, const struct receiver *receiver, const struct run *run)
 {
     struct span rest = run->frames, body;
     if (rest.size == 0)
@@ -40,7 +40,25 @@ static bool queue_whole(struct broker *broker, const struct receiver *receiver, 
                           : crier_stream_append(stream, &broker->pool, frames);
 }
 
-size_t deliver(struct broker *broker, const struct run *run)
+/* Returns whether it counts as a receiver. */
+static inline bool deliver_to(struct broker *broker, const struct receiver *receiver,
+                              const struct run *run, struct crier_piece *shared)
+{
+    struct session *session = receiver->session;
+    assert(session != NULL);
+    if (session == run->sender && !run->echo)
+        return false;
+    if (!queue_whole(broker, receiver, run->frames, shared)) {
+        offer_each(broker, receiver, run);
+        return true;
+    }
+    broker->total.delivered += run->count;
+    if (session->link != NULL && !session->link->ready)
+        outbox_schedule(broker, session);
+    return true;
+}
+
+static __attribute__((noinline)) size_t deliver_to_all(struct broker *broker, const struct run *run)
 {
     struct receivers receivers = router_receivers(&broker->router, run->name, run->topic);
     struct crier_piece *shared = NULL;
@@ -48,24 +66,21 @@ size_t deliver(struct broker *broker, const struct run *run)
         shared = crier_piece_copy(&broker->pool, run->frames);
 
     size_t count = 0;
-    for (size_t i = 0; i < receivers.count; i++) {
-        const struct receiver *receiver = &receivers.list[i];
-        struct session *session = receiver->session;
-        assert(session != NULL);
-        if (session == run->sender && !run->echo)
-            continue;
-        count++;
-        if (!queue_whole(broker, receiver, run->frames, shared)) {
-            offer_each(broker, receiver, run);
-            continue;
-        }
-        broker->total.delivered += run->count;
-        if (session->link != NULL && !session->link->ready)
-            outbox_schedule(broker, session);
-    }
-    if (shared != NULL)
-        crier_piece_release(&broker->pool, shared);
+    for (size_t i = 0; i < receivers.count; i++)
+        count += deliver_to(broker, &receivers.list[i], run, shared);
+    crier_piece_release(&broker->pool, shared);
     return count;
+}
+
+/* A message for one receiver is cheap enough that setting up the loop would be a tenth of it. */
+size_t deliver(struct broker *broker, const struct run *run)
+{
+    const struct topic *topic = run->topic;
+    if (topic == NULL || topic->generation != broker->router.generation ||
+        topic->receiver_count != 1)
+        return deliver_to_all(broker, run);
+    return deliver_to(broker, &(struct receiver){topic->sole_receiver, topic->sole_is_latest}, run,
+                      NULL);
 }
 
 size_t deliver_live(struct broker *broker, const struct run *run)
@@ -105,7 +120,7 @@ struct run run_of_one(struct ticket from, enum crier_op op, struct span topic, s
     };
 }
 
-size_t dispatch(struct ticket from, const struct run *run)
+__attribute__((flatten)) size_t dispatch(struct ticket from, const struct run *run)
 {
     if (from.broker->backend->forward != NULL)
         from.broker->backend->forward(from, run);
