@@ -97,6 +97,7 @@ struct crier {
     struct crier_buffer scratch; /* For building one frame. */
     bool starved;                /* The writer lacked memory or an id, or met an oversized frame. */
     char checked_topic[CRIER_MAX_TOPIC + 1]; /* The last that was sent to. */
+    size_t checked_size;
     struct crier_inbox inbox;
     struct crier_requests requests;
     struct crier_subscriptions subscriptions;

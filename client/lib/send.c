@@ -30,12 +30,14 @@ static int check_topic(struct span *out, crier *client, const char *topic)
 {
     if (client == NULL || topic == NULL)
         return CRIER_EINVAL;
-    *out = span_of(topic);
-    if (out->size > 0 && strcmp(topic, client->checked_topic) == 0)
-        return 0;
-    if (crier_topic_check(*out) != NULL)
-        return CRIER_ETOPIC;
-    memcpy(client->checked_topic, topic, out->size + 1);
+    if (client->checked_size == 0 || strcmp(topic, client->checked_topic) != 0) {
+        struct span name = span_of(topic);
+        if (crier_topic_check(name) != NULL)
+            return CRIER_ETOPIC;
+        memcpy(client->checked_topic, topic, name.size + 1);
+        client->checked_size = name.size;
+    }
+    *out = (struct span){(const uint8_t *)topic, client->checked_size};
     return 0;
 }
 
