@@ -61,3 +61,4 @@ EXTRA_tests_bench_check_DEPENDENCIES = tests/bench/bench$(EXEEXT) $(BENCH_SERVER
 endif
 
 CLEANFILES += results/table.txt results/chart.svg results/servers.log
+EXTRA_DIST += tests/bench/chart.svg
