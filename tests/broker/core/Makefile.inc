@@ -5,6 +5,7 @@ RIG_LIBS = tests/broker/core/librig.a broker/core/libcore.a $(SUPPORT_LIBS)
 check_PROGRAMS += tests/broker/core/check
 TESTS += tests/broker/core/check
 tests_broker_core_check_SOURCES = \
+	tests/broker/core/bursts.c \
 	tests/broker/core/journal.c \
 	tests/broker/core/maps.c \
 	tests/broker/core/memory.c \
