@@ -22,7 +22,7 @@ pkgconfig_DATA =
 dist_man_MANS =
 TESTS =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = bootstrap README.md
+EXTRA_DIST = bootstrap README.md tests/support/tools.sh
 
 include proto/Makefile.inc
 include broker/base/Makefile.inc
