@@ -41,6 +41,7 @@ enum crier_op {
     CRIER_OP_WILL,
     CRIER_OP_AUTH,
     CRIER_OP_KICK,
+    CRIER_OP_PACE,
     CRIER_OP_OK = 64,
     CRIER_OP_ERROR,
     CRIER_OP_GAP,
