@@ -15,6 +15,8 @@ enum {
     CRIER_REPLY_DEPTH = 32,
     CRIER_SESSION_ID_SIZE = 16,
     CRIER_MAX_GATHER_MS = 100,
+    CRIER_MIN_PERIOD_US = 1000,
+    CRIER_MAX_PACE_US = 100000, /* This bounds both the first moment and the period. */
     CRIER_MAX_HISTORY = 1000,
     CRIER_MAX_CONCURRENCY = 1000,
     CRIER_MAX_CALL_TIMEOUT_MS = 300000,

@@ -33,6 +33,7 @@ broker_core_libcore_a_SOURCES = \
 	broker/core/ops/kick.c broker/core/ops/kick.h \
 	broker/core/ops/listings.c broker/core/ops/listings.h \
 	broker/core/ops/lookahead.c broker/core/ops/lookahead.h \
+	broker/core/ops/pace.c broker/core/ops/pace.h \
 	broker/core/ops/page.c broker/core/ops/page.h \
 	broker/core/ops/request.c broker/core/ops/request.h \
 	broker/core/ops/rights.c broker/core/ops/rights.h \
@@ -58,6 +59,7 @@ broker_core_libcore_a_SOURCES = \
 	broker/core/session/lifecycle.c broker/core/session/lifecycle.h \
 	broker/core/session/memory.c broker/core/session/memory.h \
 	broker/core/session/outbox.c broker/core/session/outbox.h \
+	broker/core/session/pace.c broker/core/session/pace.h \
 	broker/core/session/registry.c broker/core/session/registry.h \
 	broker/core/session/reply.c broker/core/session/reply.h \
 	broker/core/session/session.c broker/core/session/session.h

@@ -27,6 +27,7 @@
 #include "broker/core/session/hold.h"
 #include "broker/core/session/lifecycle.h"
 #include "broker/core/session/memory.h"
+#include "broker/core/session/pace.h"
 #include "broker/core/session/registry.h"
 
 enum {
@@ -197,7 +198,8 @@ static void run_timers(struct broker *broker)
             session_on_hold_timer(timer);
         else if ((timer = timers_pop(&all->timers, all->now)) != NULL)
             session_on_timer(CONTAINER_OF(timer, struct session, timer));
-        else if (!session_expire_tombstone(all, all->now) && !session_expire_account(all, all->now))
+        else if (!session_wake_next_paced(all) && !session_expire_tombstone(all, all->now) &&
+                 !session_expire_account(all, all->now))
             break;
         session_spend_work(all, WORK_OF_TURN / PROMPT_WAKES_OF_BROKER);
     }
@@ -210,9 +212,12 @@ static instant next_deadline(struct sessions *all)
         has_work |= !TAILQ_EMPTY(&all->queues[queue]);
     if (has_work)
         return all->now;
-    return earlier(earlier(timers_next(&all->timers), timers_next(&all->hold_timers)),
-                   earlier(timers_next(&all->registry.tombstone_timers),
-                           timers_next(&all->registry.account_timers)));
+    struct timers *const sets[] = {&all->timers, &all->hold_timers, &all->pace_timers,
+                                   &all->registry.tombstone_timers, &all->registry.account_timers};
+    instant next = NEVER;
+    for (size_t i = 0; i < sizeof(sets) / sizeof(*sets); i++)
+        next = earlier(next, timers_next(sets[i]));
+    return next;
 }
 
 instant scheduler_run_pass(struct broker *broker)

@@ -16,7 +16,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-static const char *const features[] = {"meta", "call", "watch", "will", "auth"};
+static const char *const features[] = {"meta", "call", "watch", "will", "auth", "pace"};
 static const char replaced_cause[] = "a newer session has this one's key";
 
 /* Returns the answer that describes `session`, or NULL if memory is short. */

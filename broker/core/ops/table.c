@@ -9,6 +9,7 @@
 #include "broker/core/ops/hello.h"
 #include "broker/core/ops/inspect.h"
 #include "broker/core/ops/kick.h"
+#include "broker/core/ops/pace.h"
 #include "broker/core/ops/rights.h"
 #include "broker/core/ops/store.h"
 #include "broker/core/ops/subscribe.h"
@@ -50,6 +51,7 @@ static const struct op {
     [CRIER_OP_WILL] = {"WILL", ops_will, 1, 1, "a will, or nil"},
     [CRIER_OP_AUTH] = {"AUTH", ops_auth, 1, 1, "a token", true},
     [CRIER_OP_KICK] = {"KICK", ops_kick, 1, 2, "a user, and perhaps options"},
+    [CRIER_OP_PACE] = {"PACE", ops_pace, 2, 2, "first_us and period_us"},
 };
 
 size_t ops_run(struct broker *broker, struct session *session, const struct crier_frame *frame,

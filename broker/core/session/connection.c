@@ -5,6 +5,7 @@
 
 #include "broker/core/session/hold.h"
 #include "broker/core/session/memory.h"
+#include "broker/core/session/pace.h"
 #include "broker/core/session/registry.h"
 
 enum {
@@ -77,6 +78,7 @@ struct connection *session_open_connection(struct sessions *all, struct layer *l
 void session_close_connection(struct connection *connection, bool gently)
 {
     struct sessions *all = connection->session->all;
+    session_stop_pacing(connection);
     session_leave_prompt_queue(connection);
     session_leave_slow_queue(connection);
     session_leave_hold(connection);

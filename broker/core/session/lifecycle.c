@@ -217,15 +217,16 @@ static bool on_timeout(struct connection *connection)
     return true;
 }
 
-/* One timer serves all deadlines. Sending early is harmless, so each flushes what waits. */
+/* One timer serves all deadlines. Each flushes what waits, unless a paced write will do so soon. */
 static void on_connection_timer(struct connection *connection)
 {
     struct session *session = connection->session;
     if (session_deadline(connection) <= session->all->now && !on_timeout(connection))
         return;
     connection->wants_ack = true;
+    if (session->is_throttled || !connection->awaits_moment)
+        session_wake(session);
     session->is_throttled = false;
-    session_wake(session);
     session_set_timer(session, earlier(session_deadline(connection), session_expiry(session)));
 }
 

@@ -7,6 +7,7 @@
 #include "broker/core/session/outbox.h"
 
 #include "broker/core/session/hold.h"
+#include "broker/core/session/pace.h"
 #include "proto/pack.h"
 
 #include <inttypes.h>
@@ -18,19 +19,22 @@ enum {
     ACK_DELAY_MS = CRIER_ACK_WITHIN_MS / 2,
 };
 
-/* Have what was queued written soon, or by the end of the session's gather_ms. */
+/* Have what was queued written soon, or at the next moment of a pace, or within gather_ms. */
 static inline void schedule_write(struct session *session)
 {
-    const struct connection *connection = session->connection;
+    struct connection *connection = session->connection;
     struct sessions *all = session->all;
     if (connection == NULL || connection->is_blocked ||
         (connection->wants_write && all->defers_wakes))
         return;
-    if (session->gather_ms == 0 || session_backlog(session) >= MAX_GATHERED ||
+    if ((session->gather_ms == 0 && !connection->is_paced) ||
+        session_backlog(session) >= MAX_GATHERED ||
         session_backlog(session) >= session_high_water(session))
         session_wake(session);
-    else
+    else if (!connection->is_paced)
         session_set_timer(session, after_ms(all->now, session->gather_ms));
+    else if (!connection->awaits_moment)
+        session_await_moment(connection);
 }
 
 /* A count of 0 stands for nil. */

@@ -80,7 +80,7 @@ struct sessions {
     instant deferred_since;
     struct connection_list queues[QUEUE_COUNT];
     uint64_t bulk_joined, bulk_left; /* This many have ever joined and left the bulk queue. */
-    struct timers timers, hold_timers;
+    struct timers timers, hold_timers, pace_timers;
     STAILQ_HEAD(, session) ended; /* These still have subscriptions to remove or a will to send. */
     struct connection_list strangers; /* The oldest comes first. See scheduler.c. */
     size_t stranger_count;
@@ -105,6 +105,13 @@ struct will {
     uint8_t bytes[];
 };
 
+/* See pace.h. */
+struct pace {
+    struct timer timer;
+    instant next; /* This is the first moment that has not been used. It may be long past. */
+    uint32_t period_us;
+};
+
 /* A plain subscriber needs none of this, so it is allocated when it is first used. */
 struct session_extras {
     struct index_node by_key; /* The name is the user's, a NUL and the key; empty without a key. */
@@ -121,6 +128,7 @@ struct session_extras {
     struct worker *worker;     /* These two are NULL until it serves a pattern, or makes a call. */
     struct caller *caller;
     LIST_HEAD(, ownership) owned; /* The local back end keeps these. */
+    struct pace pace;             /* This applies while the connection `is_paced`. */
     uint32_t watch_count, served_count, complex_pattern_count;
     bool is_key_registered;
     bool awaits_predecessor;
@@ -195,8 +203,10 @@ struct connection {
     bool has_unflushed : 1;  /* The last write was blocked, so the layer may still hold bytes. */
     bool is_broken : 1;      /* A write failed. It is still read: its last requests count. */
     bool has_spoken : 1;     /* It has sent more than a layer's handshake. */
-    uint16_t layer_memory;   /* Its layers took this many times 16 bytes when last asked. */
-    uint32_t caught_up_ms;   /* It last had no frame half read and no output blocked then. */
+    bool is_paced : 1;
+    bool awaits_moment : 1; /* Its pace timer is set, because messages wait. */
+    uint16_t layer_memory;  /* Its layers took this many times 16 bytes when last asked. */
+    uint32_t caught_up_ms;  /* It last had no frame half read and no output blocked then. */
 
     struct layer *layer;
     union { /* A connection that is held, or has not said HELLO, takes no prompt turns. */

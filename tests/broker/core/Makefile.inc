@@ -6,6 +6,7 @@ check_PROGRAMS += tests/broker/core/check
 TESTS += tests/broker/core/check
 tests_broker_core_check_SOURCES = \
 	tests/broker/core/bursts.c \
+	tests/broker/core/deadlines.c \
 	tests/broker/core/fairness.c \
 	tests/broker/core/journal.c \
 	tests/broker/core/losses.c \
@@ -14,7 +15,6 @@ tests_broker_core_check_SOURCES = \
 	tests/broker/core/pattern_walk.c \
 	tests/broker/core/memory.c \
 	tests/broker/core/model.c \
-	 \
-	tests/broker/core/pacing.c
+	tests/broker/core/pace.c
 tests_broker_core_check_LDADD = $(RIG_LIBS)
 tests_broker_core_check_LDFLAGS = $(FAILING_ALLOCATIONS)

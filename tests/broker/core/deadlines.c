@@ -1,5 +1,5 @@
 /*
- * pacing.c - holds, `latest`, gathering and the other deadlines, to the millisecond.
+ * deadlines.c - holds, `latest`, gathering and the other deadlines, to the millisecond.
  */
 #include "tests/broker/core/rig.h"
 
