@@ -11,6 +11,7 @@ BENCH_COMMON = \
 	tests/bench/generator/dialect_zeromq.c \
 	tests/bench/generator/histogram.c tests/bench/generator/histogram.h \
 	tests/bench/generator/room.c tests/bench/generator/room.h \
+	tests/bench/generator/tls.c tests/bench/generator/tls.h \
 	tests/bench/generator/websocket.c tests/bench/generator/websocket.h \
 	tests/bench/harness/brokers.c \
 	tests/bench/harness/results.c tests/bench/harness/results.h \
@@ -21,6 +22,7 @@ BENCH_COMMON = \
 EXTRA_PROGRAMS += tests/bench/bench
 tests_bench_bench_SOURCES = $(BENCH_COMMON) \
 	tests/bench/generator/calls.c tests/bench/generator/calls.h \
+	tests/bench/generator/game.c tests/bench/generator/game.h \
 	tests/bench/generator/neighbour.c tests/bench/generator/neighbour.h \
 	tests/bench/generator/pinger.c tests/bench/generator/pinger.h \
 	tests/bench/generator/probe.c tests/bench/generator/probe.h \
@@ -38,10 +40,12 @@ tests_bench_bench_SOURCES = $(BENCH_COMMON) \
 	tests/bench/suites/neighbours.c \
 	tests/bench/suites/peers.c \
 	tests/bench/suites/players.c \
+	tests/bench/suites/roles.c \
 	tests/bench/suites/services.c \
 	tests/bench/suites/sessions.c \
 	tests/bench/suites/websocket.c
-tests_bench_bench_LDADD = proto/libproto.la $(MSGPACK_LIBS) $(OPENSSL_LIBS) -lm -lpthread
+tests_bench_bench_LDADD = broker/base/libbase.a proto/libproto.la \
+	$(MSGPACK_LIBS) $(OPENSSL_LIBS) -lm -lpthread
 
 EXTRA_PROGRAMS += tests/bench/bench-relay
 tests_bench_bench_relay_SOURCES = \

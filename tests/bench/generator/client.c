@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/ssl.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -36,6 +37,15 @@ static void watch_socket(struct client *client, int operation)
         fail("cannot watch a socket: %s", strerror(errno));
 }
 
+static void start_tls(struct client *client)
+{
+    for (char byte = 0; client->dialect->speaks_before_tls && byte != '\n';) {
+        if (read(client->fd, &byte, 1) != 1)
+            fail("the broker closed a connection");
+    }
+    client->tls = tls_connect(client->fd);
+}
+
 void client_connect(struct client *client)
 {
     const struct server *server = client->server;
@@ -46,6 +56,8 @@ void client_connect(struct client *client)
     setsockopt(client->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     /* A close then sends a reset. Otherwise a few runs would leave every port in TIME_WAIT. */
     setsockopt(client->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    if (server->entrant->uses_tls)
+        start_tls(client);
     if (server->entrant->uses_websocket)
         websocket_upgrade(&client->websocket, client->fd);
     watch_socket(client, EPOLL_CTL_ADD);
@@ -81,6 +93,8 @@ void client_hang_up(struct client *client)
     if (client->fd >= 0)
         close(client->fd);
     client->fd = -1;
+    SSL_free(client->tls);
+    client->tls = NULL;
     client->greeted = false;
     client->out.size = client->written = client->partial.size = 0;
     cancel_ack(client);
@@ -129,17 +143,23 @@ void client_take_answer(struct client *client)
     client->greeted = true;
 }
 
-static void client_write(struct client *client)
+static ssize_t send_bytes(struct client *client, uint8_t *bytes, size_t size)
+{
+    if (client->tls != NULL)
+        return tls_send(client->tls, (struct span){bytes, size});
+    if (client->server->entrant->uses_websocket)
+        return websocket_send(&client->websocket, client->fd, bytes, size);
+    return send(client->fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void client_write(struct client *client)
 {
     if (client->out.failed)
         fail("out of memory");
     struct span rest = span_skip(crier_buffer_span(&client->out), client->written);
     if (rest.size == 0 || client->fd < 0)
         return;
-    ssize_t size = client->server->entrant->uses_websocket
-                       ? websocket_send(&client->websocket, client->fd,
-                                        client->out.data + client->written, rest.size)
-                       : send(client->fd, rest.data, rest.size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    ssize_t size = send_bytes(client, client->out.data + client->written, rest.size);
     if (size < 0 && errno != EAGAIN) {
         handle_close(client);
         return;
@@ -154,7 +174,8 @@ static void client_write(struct client *client)
         client->out.size = client->written = 0;
     if (blocked != client->blocked) {
         client->blocked = blocked;
-        watch_socket(client, EPOLL_CTL_MOD);
+        if (!client->crowd->is_polling)
+            watch_socket(client, EPOLL_CTL_MOD);
     }
 }
 
@@ -203,7 +224,8 @@ static void client_read(struct client *client)
     uint8_t *space = crier_buffer_reserve(input, READ_SIZE);
     if (space == NULL || client->partial.failed)
         fail("out of memory");
-    ssize_t size = recv(client->fd, space, READ_SIZE, MSG_DONTWAIT);
+    ssize_t size = client->tls != NULL ? tls_receive(client->tls, space, READ_SIZE)
+                                       : recv(client->fd, space, READ_SIZE, MSG_DONTWAIT);
     if (size < 0 && errno == EAGAIN)
         return;
     if (size <= 0) {
@@ -221,6 +243,13 @@ static void client_read(struct client *client)
         client_hang_up(client);
     else if (client->resumable)
         plan_ack(client, time);
+}
+
+void client_poll(struct client *client)
+{
+    client_read(client);
+    if (client->ack_due != 0 && client->ack_due <= client->crowd->last_heard)
+        send_ack(client);
 }
 
 struct crowd *crowd_new(void)
@@ -306,6 +335,15 @@ void crowd_idle(struct crowd *crowd, int64_t duration)
 void crowd_await_acks(struct crowd *crowd)
 {
     crowd_idle(crowd, ACK_LIMIT * 5 / 4);
+}
+
+/* A socket that is in no epoll set costs its writer less, which is the broker here. */
+void crowd_set_polling(struct crowd *crowd, bool is_polling)
+{
+    crowd->is_polling = is_polling;
+    struct client *client;
+    SLIST_FOREACH(client, &crowd->clients, in_crowd)
+    watch_socket(client, is_polling ? EPOLL_CTL_DEL : EPOLL_CTL_ADD);
 }
 
 void crowd_hang_up(struct crowd *crowd)

@@ -9,6 +9,7 @@
 
 #include "proto/frame.h"
 #include "tests/bench/generator/dialect.h"
+#include "tests/bench/generator/tls.h"
 #include "tests/bench/generator/websocket.h"
 #include "tests/bench/harness/server.h"
 
@@ -37,6 +38,7 @@ struct client {
 
     int fd;
     struct websocket websocket; /* This is used only if the entrant says so. */
+    SSL *tls;                   /* The same goes for this. */
     struct crier_buffer out, partial;
     size_t written; /* How many bytes of `out` are written. */
     bool queued;    /* The client is in the crowd's list of writers. */
@@ -67,6 +69,7 @@ struct crowd {
     struct crier_buffer input;
     unsigned awaited; /* How many answers all the clients wait for. */
     int64_t last_heard;
+    bool is_polling;
 };
 
 struct crowd *crowd_new(void);
@@ -87,6 +90,9 @@ void crowd_idle(struct crowd *crowd, int64_t duration);
 /* Idle until both ends have sent every ACK that they owe. */
 void crowd_await_acks(struct crowd *crowd);
 
+/* While the crowd is polling, no step serves its clients: call client_poll() and client_write(). */
+void crowd_set_polling(struct crowd *crowd, bool is_polling);
+
 /* Reset every connection. */
 void crowd_hang_up(struct crowd *crowd);
 
@@ -103,6 +109,12 @@ void client_connect(struct client *client);
 
 /* Returns the buffer in which to queue bytes for the next step to write. */
 struct crier_buffer *client_output(struct client *client);
+
+/* Write what is queued, as far as the socket takes it. */
+void client_write(struct client *client);
+
+/* Read once, and queue an ACK if one is due. */
+void client_poll(struct client *client);
 
 void client_set_paused(struct client *client, bool paused);
 

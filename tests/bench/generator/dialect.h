@@ -34,8 +34,9 @@ static inline struct topic topic_numbered(unsigned number, bool wild)
 typedef void encode_message_fn(struct crier_buffer *out, const struct topic *, struct span payload);
 
 struct dialect {
-    bool one_way;   /* A connection sends or receives, but not both. */
-    size_t trailer; /* How many bytes follow the payload of a message. */
+    bool one_way;           /* A connection sends or receives, but not both. */
+    bool speaks_before_tls; /* The server sends one line before the handshake. */
+    size_t trailer;         /* How many bytes follow the payload of a message. */
     encode_message_fn *publication, *delivery;
 
     /* These queue a request, and count in client->awaited the answer that it will have. */

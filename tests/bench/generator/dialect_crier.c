@@ -221,6 +221,14 @@ void request_cache(struct client *client, const struct topic *topic, struct span
     end_frame(client_output(client));
 }
 
+void request_pace(struct client *client, uint64_t first_us, uint64_t period_us)
+{
+    crier_frame_begin(&frame, CRIER_OP_PACE, NO_ANSWER, 2);
+    crier_pack_uint(&frame, first_us);
+    crier_pack_uint(&frame, period_us);
+    end_frame(client_output(client));
+}
+
 void request_bye(struct client *client)
 {
     crier_frame_begin(&frame, CRIER_OP_BYE, ANSWER, 0);

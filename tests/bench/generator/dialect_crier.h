@@ -8,6 +8,8 @@
 
 /* These only queue a request. The CACHE has no answer. */
 void request_cache(struct client *, const struct topic *, struct span payload, uint64_t ttl_ms);
+void request_pace(struct client *client, uint64_t first_us, uint64_t period_us);
+
 void request_bye(struct client *client);
 void request_serve(struct client *client, const char *pattern); /* With the most concurrency. */
 

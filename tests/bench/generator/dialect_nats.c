@@ -77,6 +77,7 @@ static size_t handle_frame(struct client *client, struct span in)
 }
 
 const struct dialect dialect_nats = {
+    .speaks_before_tls = true,
     .trailer = 2,
     .publication = encode_publication,
     .delivery = encode_delivery,

@@ -12,14 +12,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Makes the key and the certificate, and returns the options that use them. */
-static char *tls_arguments(const struct server *server)
+/* Returns a broker's `settings` for TLS, once the files that they name are there; or else "". */
+static const char *if_tls(const struct server *server, const char *settings_for_tls)
 {
+    if (!server->tls && !server->entrant->uses_tls)
+        return "";
     if (system("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 30 "
                "-subj /CN=localhost -keyout key.pem -out cert.pem 2>>" LOG_FILE) != 0)
         fail("the openssl command could not make a certificate");
-    return text_of(" --listen tls://127.0.0.1:%u --tls-cert cert.pem --tls-key key.pem",
-                   server->tls_port);
+    return settings_for_tls;
 }
 
 static char *crier_arguments(const struct server *server)
@@ -28,10 +29,14 @@ static char *crier_arguments(const struct server *server)
     if (server->backplane != NULL)
         snprintf(backplane, sizeof(backplane), " --backplane redis://127.0.0.1:%u",
                  server->backplane->port);
-    return text_of(
-        "--listen %s127.0.0.1:%u%s%s%s %s", server->entrant->uses_websocket ? "ws://" : "",
-        server->port, backplane, server->durable ? " --data-dir data --max-cache 1G" : "",
-        server->tls ? tls_arguments(server) : "", server->options != NULL ? server->options : "");
+    const char *scheme = server->entrant->uses_websocket ? "ws://"
+                         : server->entrant->uses_tls     ? "tls://"
+                                                         : "";
+    return text_of("--listen %s127.0.0.1:%u%s%s%s%s %s", scheme, server->port, backplane,
+                   server->durable ? " --data-dir data --max-cache 1G" : "",
+                   server->tls ? text_of(" --listen tls://127.0.0.1:%u", server->tls_port) : "",
+                   if_tls(server, " --tls-cert cert.pem --tls-key key.pem"),
+                   server->options != NULL ? server->options : "");
 }
 
 static char *nats_arguments(const struct server *server)
@@ -43,21 +48,26 @@ static char *nats_arguments(const struct server *server)
             ? text_of("listen: 127.0.0.1:-1\nwebsocket { listen: \"127.0.0.1:%u\", no_tls: true }",
                       server->port)
             : text_of("listen: 127.0.0.1:%u", server->port);
-    write_text_file("nats.conf", text_of("%s\n"
-                                         "max_pending: 2GB\n"
-                                         "write_deadline: \"60s\"\n"
-                                         "ping_interval: \"1h\"\n"
-                                         "no_sys_acc: true\n",
-                                         listener));
+    write_text_file("nats.conf",
+                    text_of("%s\n%s"
+                            "max_pending: 2GB\n"
+                            "write_deadline: \"60s\"\n"
+                            "ping_interval: \"1h\"\n"
+                            "no_sys_acc: true\n",
+                            listener,
+                            if_tls(server, "tls { cert_file: cert.pem, key_file: key.pem }\n")));
     return text_of("--config nats.conf");
 }
 
 static char *redis_arguments(const struct server *server)
 {
-    return text_of("--bind 127.0.0.1 --port %u --save '' --loglevel warning --maxclients 12000 "
+    return text_of("--bind 127.0.0.1 %s--port %u --save '' --loglevel warning --maxclients 12000 "
                    "--tcp-backlog 4096 --client-output-buffer-limit pubsub 0 0 0 "
                    "--latency-tracking no --slowlog-log-slower-than -1 %s",
-                   server->port,
+                   if_tls(server, text_of("--tls-port %u --tls-cert-file cert.pem --tls-key-file "
+                                          "key.pem --tls-auth-clients no ",
+                                          server->port)),
+                   server->entrant->uses_tls ? 0 : server->port,
                    server->durable
                        ? "--appendonly yes --appendfsync always --auto-aof-rewrite-percentage 0"
                        : "");
@@ -67,7 +77,7 @@ static char *mosquitto_arguments(const struct server *server)
 {
     const struct passwd *user = getpwuid(geteuid()); /* Mosquitto would drop root otherwise. */
     write_text_file("mosquitto.conf",
-                    text_of("listener %u 127.0.0.1\n"
+                    text_of("listener %u 127.0.0.1\n%s"
                             "user %s\n"
                             "allow_anonymous true\n"
                             "set_tcp_nodelay true\n"
@@ -75,7 +85,8 @@ static char *mosquitto_arguments(const struct server *server)
                             "max_inflight_messages 0\n"
                             "sys_interval 0\n"
                             "log_type error\n",
-                            server->port, user != NULL ? user->pw_name : "nobody"));
+                            server->port, if_tls(server, "certfile cert.pem\nkeyfile key.pem\n"),
+                            user != NULL ? user->pw_name : "nobody"));
     return text_of("-c mosquitto.conf");
 }
 

@@ -19,8 +19,8 @@ enum {
     HEADING_HEIGHT = 44,
     BAR_PITCH = 19,
     BAR_HEIGHT = 13,
-    NAME_WIDTH = 84,
-    BAR_WIDTH = 130,
+    NAME_WIDTH = 96,
+    BAR_WIDTH = 118,
     PANEL_GAP = 18,
     CAPTION_HEIGHT = 28,
     WIDTH = 2 * MARGIN + COLUMNS * PANEL_WIDTH - PANEL_GAP,
@@ -72,7 +72,7 @@ static void write_bar(FILE *out, const struct bar *bar, double longest, unsigned
 static unsigned write_panel(FILE *out, const struct results *results, unsigned x, unsigned y)
 {
     const struct workload *workload = results->workload;
-    struct bar bars[MAX_ENTRANTS];
+    struct bar bars[MAX_ENTRANTS] = {0};
     unsigned count = 0;
     double longest = 0;
     for (unsigned i = 0; i < results->count; i++) {
@@ -85,7 +85,7 @@ static unsigned write_panel(FILE *out, const struct results *results, unsigned x
             workload->title);
     fprintf(out, "<text class='note' y='31'>%s; %s is better</text>\n",
             is_inverted(workload) ? "deliveries a CPU-second" : workload->charted,
-            is_inverted(workload) ? "more" : "less");
+            more_is_better(bars[0].summary.unit) ? "more" : "less");
     for (unsigned i = 0; i < count; i++)
         write_bar(out, &bars[i], longest, HEADING_HEIGHT + i * BAR_PITCH);
     fputs("</g>\n", out);

@@ -10,21 +10,22 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const struct suite *const suites[] = {&suite_peers,    &suite_websocket,  &suite_services,
-                                             &suite_players,  &suite_neighbours, &suite_growth,
-                                             &suite_sessions, &suite_backplane,  NULL};
+static const struct suite *const suites[] = {
+    &suite_players,    &suite_peers,  &suite_websocket, &suite_services,  &suite_roles,
+    &suite_neighbours, &suite_growth, &suite_sessions,  &suite_backplane, NULL};
 
 static const char usage[] =
     "usage: bench [OPTION...] [SUITE | WORKLOAD | CASE]...\n"
     "       make bench BENCH='...'\n"
     "\n"
-    "Runs what is named, or else the suites peers, websocket, services, players and neighbours.\n"
-    "Exits 1 if a run failed, for example by losing a message.\n"
+    "Runs what is named, or else the suites players, peers, websocket, services, roles and\n"
+    "neighbours. Exits 1 if a run failed, for example by losing a message.\n"
     "\n"
     "  -b, --brokers LIST   from crier,nats,redis,valkey,mosquitto,zeromq,relay (all installed)\n"
     "  -s, --seconds S      the length of a run; a paced run takes twice that (0.5)\n"
     "  -r, --repeats N      runs of each broker (3)\n"
     "  -w, --window N       messages that a flooding sender keeps in flight (by workload)\n"
+    "  -p, --players N      play one game with this many players, instead of searching\n"
     "  -c, --crierd COMMAND another build, or one under valgrind; give absolute paths\n"
     "  -B, --baseline PATH  run this crierd too, in turns, and print the ratios; an absolute path\n"
     "  -o, --output FOLDER  for table.txt and chart.svg; its disk is the one measured (results)\n"
@@ -110,6 +111,9 @@ static void apply_option(struct options *options, int letter)
     case 'w':
         settings.in_flight = (unsigned)parse_number("window", optarg, 1, 500000);
         break;
+    case 'p':
+        settings.players = (unsigned)parse_number("players", optarg, 1, 10000);
+        break;
     case 'c':
         settings.crierd = optarg;
         break;
@@ -129,27 +133,24 @@ static void apply_option(struct options *options, int letter)
 void options_parse(struct options *out, int argc, char **argv)
 {
     static const struct option known[] = {
-        {"brokers", required_argument, NULL, 'b'},
-        {"seconds", required_argument, NULL, 's'},
-        {"repeats", required_argument, NULL, 'r'},
-        {"window", required_argument, NULL, 'w'},
-        {"crierd", required_argument, NULL, 'c'},
-        {"output", required_argument, NULL, 'o'},
-        {"baseline", required_argument, NULL, 'B'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"brokers", required_argument, NULL, 'b'}, {"seconds", required_argument, NULL, 's'},
+        {"repeats", required_argument, NULL, 'r'}, {"window", required_argument, NULL, 'w'},
+        {"players", required_argument, NULL, 'p'}, {"crierd", required_argument, NULL, 'c'},
+        {"output", required_argument, NULL, 'o'},  {"baseline", required_argument, NULL, 'B'},
+        {"help", no_argument, NULL, 'h'},          {0},
     };
     *out = (struct options){.output = "results"};
     settings = (struct settings){.duration = 500 * MILLISECOND, .repeats = 3, .crierd = "crierd"};
-    for (int letter; (letter = getopt_long(argc, argv, "b:s:r:w:c:B:o:h", known, NULL)) != -1;)
+    for (int letter; (letter = getopt_long(argc, argv, "b:s:r:w:p:c:B:o:h", known, NULL)) != -1;)
         apply_option(out, letter);
     for (int i = optind; i < argc; i++)
         choose_workloads(out, argv[i]);
     if (optind == argc) {
+        choose_workloads(out, suite_players.name);
         choose_workloads(out, suite_peers.name);
         choose_workloads(out, suite_websocket.name);
         choose_workloads(out, suite_services.name);
-        choose_workloads(out, suite_players.name);
+        choose_workloads(out, suite_roles.name);
         choose_workloads(out, suite_neighbours.name);
     }
 }

@@ -92,7 +92,7 @@ static const struct line *find_line(const struct results *results, const char *e
 /* Returns how many times as good `a` is as `b`. */
 static double lead(struct summary a, struct summary b)
 {
-    return a.unit == UNIT_PER_SECOND ? a.median / b.median : b.median / a.median;
+    return more_is_better(a.unit) ? a.median / b.median : b.median / a.median;
 }
 
 static const struct line *best_peer(const struct results *results, const char *figure)
@@ -143,7 +143,7 @@ struct text figure_text(double value, enum unit unit)
         [UNIT_BYTES] = {" B", " kB", " MB", " GB"},
     };
     struct text out;
-    if (unit == UNIT_COUNT) {
+    if (unit == UNIT_COUNT || unit == UNIT_PLAYERS) {
         snprintf(out.text, sizeof(out.text), "%.0f", value);
     } else if (unit == UNIT_SHARE) {
         snprintf(out.text, sizeof(out.text), "%.*f%%", value < 0.01 ? 3 : 0, 100 * value);

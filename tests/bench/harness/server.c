@@ -112,6 +112,13 @@ void server_stop(struct server *server)
     LIST_REMOVE(server, in_running);
 }
 
+void server_kill(struct server *server)
+{
+    kill(server->pid, SIGKILL);
+    waitpid(server->pid, NULL, 0);
+    LIST_REMOVE(server, in_running);
+}
+
 void server_stop_ours(void)
 {
     closefrom(STDERR_FILENO + 1);

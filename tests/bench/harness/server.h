@@ -41,6 +41,8 @@ struct entrant {
     const struct broker *broker;
     bool plain;          /* The sessions are not resumable. */
     bool uses_websocket; /* Only crier and NATS can. */
+    bool uses_tls;       /* ZeroMQ and the relay cannot. */
+    bool is_paced;       /* The players of game.h send PACE. */
     unsigned gather_ms;
     unsigned size; /* The workload decides what this counts. */
 
@@ -71,6 +73,9 @@ void server_start(struct server *server);
 
 /* Ask the server to stop, and fail unless it does so cleanly. */
 void server_stop(struct server *server);
+
+/* End the server at once, whatever it has left to do. */
+void server_kill(struct server *server);
 
 /*
  * Close every socket and stop every crierd, so that a profiler or sanitizer in it can report.

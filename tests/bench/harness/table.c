@@ -147,7 +147,7 @@ static void write_main_ratio(FILE *out, const struct workload *workload,
 
 void table_write_ratios(FILE *out, const struct results *all, unsigned count)
 {
-    fputs("\nAgainst the baseline (below 1 is better, except for a rate)\n", out);
+    fputs("\nAgainst the baseline (below 1 is better, except for rates and players)\n", out);
     for (const struct results *results = all; results < all + count; results++) {
         for (unsigned i = 0; i < results->count; i++) {
             if (results->lines[i].is_baseline)

@@ -34,6 +34,13 @@ void report(const char *name, enum unit unit, double value)
     outcome->figures[outcome->count++] = (struct figure){name, unit, value};
 }
 
+void report_point(unsigned players, double age)
+{
+    if (outcome->point_count == MAX_POINTS)
+        fail("more than %d points", MAX_POINTS);
+    outcome->points[outcome->point_count++] = (struct point){players, age};
+}
+
 void report_generator_bound(void)
 {
     outcome->generator_bound = true;
@@ -93,7 +100,7 @@ static void enter_trial(const char *folder)
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_TIMERSLACK, 1); /* The default would make each paced message 50 µs late. */
-    alarm((unsigned)(SPARE_SECONDS + 10 * settings.duration / SECOND));
+    alarm((unsigned)(SPARE_SECONDS + 80 * settings.duration / SECOND));
     pin_to_core(settings.generator_core);
     if (chdir(folder) != 0)
         fail("cannot enter %s", folder);

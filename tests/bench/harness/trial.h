@@ -19,16 +19,23 @@
 #define LOG_FILE "servers.log"
 
 enum {
-    MAX_FIGURES = 8
+    MAX_FIGURES = 8,
+    MAX_POINTS = 16,
 };
 
 enum unit {
     UNIT_NANOSECONDS,
-    UNIT_PER_SECOND, /* This is the only unit in which more is better. */
+    UNIT_PER_SECOND,
+    UNIT_PLAYERS,
     UNIT_BYTES,
     UNIT_SHARE, /* A share of one core. */
     UNIT_COUNT,
 };
+
+static inline bool more_is_better(enum unit unit)
+{
+    return unit == UNIT_PER_SECOND || unit == UNIT_PLAYERS;
+}
 
 struct figure {
     const char *name; /* This must be a literal, because another process reads it. */
@@ -36,9 +43,17 @@ struct figure {
     double value;
 };
 
+/* One game of a search for the capacity. */
+struct point {
+    unsigned players;
+    double age; /* This is the 99th percentile, in nanoseconds. */
+};
+
 struct outcome {
     struct figure figures[MAX_FIGURES];
     unsigned count;
+    struct point points[MAX_POINTS];
+    unsigned point_count;
     bool generator_bound;
     char failure[240]; /* If this is not empty, there are no figures. */
 };
@@ -48,6 +63,7 @@ extern struct settings {
     int64_t duration;
     unsigned repeats;
     unsigned in_flight; /* 0 means each workload's own window. */
+    unsigned players;   /* 0 means a search for the capacity. */
     const char *crierd;
     const char *baseline; /* Another crierd to compare with, or NULL. */
     int generator_core, broker_core;
@@ -57,6 +73,7 @@ extern struct settings {
 struct outcome trial_run(void (*run)(const void *), const void *argument);
 
 void report(const char *name, enum unit unit, double value);
+void report_point(unsigned players, double age);
 void report_generator_bound(void);
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -43,6 +43,6 @@ struct suite {
 };
 
 extern const struct suite suite_peers, suite_neighbours, suite_growth, suite_sessions,
-    suite_backplane, suite_websocket, suite_services, suite_players;
+    suite_backplane, suite_websocket, suite_services, suite_players, suite_roles;
 
 #endif

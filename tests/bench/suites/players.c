@@ -1,143 +1,191 @@
 /*
- * players.c - what signed tokens and roles cost, and what greedy players can do to a quiet one.
+ * players.c - how many players one core carries while 99% of their messages are fresh.
+ *
+ * Every broker gets the same search: the players double until a game fails, and then the gap is
+ * halved. Each game has a fresh server.
  */
-#include "tests/bench/generator/signer.h"
-#include "tests/bench/suites/fixture.h"
+#include "tests/bench/generator/game.h"
+#include "tests/bench/suites/measure.h"
 
-#define WITH_ROLE "with a role"
-#define WITHOUT_USERS "without users"
+#include <sys/param.h>
 
-/* The rules that the traffic uses come last. */
-#define PLAYER_ROLE                                                       \
-    "[tokens]\npublic-key = " PUBLIC_KEY_FILE "\ndefault-role = player\n" \
-    "[role player]\n"                                                     \
-    "read = news/#\nread = inbox/{user}\nread = room/{room}/#\n"          \
-    "cache = room/{room}/who/{user}\ncall = api/#\n"                      \
-    "dispatch = room/{room}/chat\ndispatch = room/{room}/move\n"
+#define PLAYERS "players"
+#define PACED "crier"
+#define UNPACED "crier, unpaced"
 
-/* The broker counts every frame against these rates, which no sender here keeps up for long. */
-#define HIGH_LIMITS "max-rate = 1000000000\nmax-byte-rate = 1G\nmax-backlog = 16M\n"
+#define MAX_AGE (20 * MILLISECOND)
+#define MAX_LATENESS MILLISECOND
 
 enum {
-    PLAYERS = 1000,
-    DEFAULT_MAX_RATE = 1000,
+    ROOM_SIZE = 10,
+    FIRST_PLAYERS = 100,
+    MAX_PLAYERS = 6400,
+    PRECISION = 16, /* The search ends when the gap is this fraction of the result. */
 };
 
-/* ---- The cost of roles ---- */
-
-/* A size of 1 means that every client is a player with a token of its own. */
-static const struct entrant with_and_without[] = {
-    {.name = WITH_ROLE, .broker = &broker_crier, .size = 1},
-    {.name = WITHOUT_USERS, .broker = &broker_crier},
-    {0},
-};
-
-static char *make_token(const struct role *role)
+static double quantile_of_age(const struct game *game, double share)
 {
-    return signer_make_token(role->sends ? role->sends_to : role->receives_from);
+    return histogram_quantile(&game->ages, share);
 }
 
-static void run_with_roles(const struct workload *workload, const struct entrant *entrant)
+/* The time that the network may take is no broker's fault. */
+static double age_limit(struct network network)
 {
-    struct server description = {.entrant = entrant};
-    if (entrant->size == 1) {
-        signer_make_key(ALGORITHM_EDDSA);
-        write_text_file("roles.conf", text_of(PLAYER_ROLE HIGH_LIMITS));
-        description.options = "--config roles.conf";
-        description.make_token = make_token;
+    return (double)(MAX_AGE + 2 * (network.delay + network.jitter));
+}
+
+static bool is_fresh(const struct game *game, double share)
+{
+    return quantile_of_age(game, share) < age_limit(game->network);
+}
+
+static struct game *play_once(const struct entrant *entrant, struct network network,
+                              unsigned players)
+{
+    struct server *server = start_server((struct server){.entrant = entrant});
+    struct shape shape = {
+        .topology = TOPOLOGY_MEMBERS, .rooms = players / ROOM_SIZE, .senders = ROOM_SIZE};
+    struct game *game = allocate(1, sizeof(*game));
+    game->traffic = start_traffic(shape, server, 1);
+    game->network = network;
+    game_play(game, server, 2 * settings.duration);
+    if (is_fresh(game, 0.99))
+        traffic_drain(game->traffic); /* This fails the run if a message was lost. */
+    server_kill(server);
+    crowd_hang_up(game->traffic->crowd);
+    return game;
+}
+
+/* One stall of the machine can spoil a game, so a game that was not overloaded is played again. */
+static struct game *play(const struct entrant *entrant, struct network network, unsigned players)
+{
+    struct game *game = play_once(entrant, network, players);
+    if (!is_fresh(game, 0.99) && is_fresh(game, 0.75))
+        game = play_once(entrant, network, players);
+    report_point(players, quantile_of_age(game, 0.99));
+    return game;
+}
+
+static void report_game(const struct game *game)
+{
+    report("broker", UNIT_SHARE, game->broker_share);
+    report("generator", UNIT_SHARE, game->generator_share);
+    report("its lateness", UNIT_NANOSECONDS, histogram_quantile(&game->lateness, 0.99));
+}
+
+static void report_mean_age(const char *name, const struct game *game)
+{
+    report(name, UNIT_NANOSECONDS, game->total_age / (double)game->ages.count);
+}
+
+/* The shares and the lateness are those of the smallest game that failed, which shows the limit. */
+static void find_capacity(const struct entrant *entrant, struct network network)
+{
+    unsigned carried = 0, too_many = 0;
+    const struct game *first = NULL, *failed = NULL;
+    for (unsigned players = FIRST_PLAYERS; players > carried;) {
+        const struct game *game = play(entrant, network, players);
+        first = first != NULL ? first : game;
+        if (is_fresh(game, 0.99)) {
+            carried = players;
+        } else {
+            too_many = players;
+            failed = game;
+        }
+        if (too_many == 0)
+            players = MIN(2 * players, MAX_PLAYERS);
+        else if (too_many - carried > carried / PRECISION)
+            players = (carried + too_many) / 2 / ROOM_SIZE * ROOM_SIZE;
+        else
+            break;
     }
-    struct server *server = start_server(description);
-    struct traffic *traffic = start_traffic(workload->shape, server, 1);
-    struct reading reading = measure_traffic(traffic, server, 1);
-    report_traffic(traffic, &reading);
+    if (failed == NULL)
+        fail("even %d players were carried", MAX_PLAYERS);
+    report(PLAYERS, UNIT_PLAYERS, carried);
+    report_mean_age("mean age at 100", first);
+    report_game(failed);
+    if (histogram_quantile(&failed->lateness, 0.99) > MAX_LATENESS &&
+        failed->generator_share > failed->broker_share)
+        report_generator_bound();
 }
 
-/* ---- Bad neighbours ---- */
-
-/* The HELLOs are only queued, so all of them go out together after the last connection. */
-static void sign_in_together(const struct entrant *entrant, enum algorithm algorithm)
+static void run_players(const struct entrant *entrant, struct network network)
 {
-    const char *tokens[PLAYERS];
-    signer_make_key(algorithm);
-    for (unsigned i = 0; i < PLAYERS; i++)
-        tokens[i] = signer_make_token(i / 10);
-    struct fixture *fixture = start_fixture_with_config(entrant, PLAYER_ROLE);
-
-    start_timing(fixture);
-    for (unsigned i = 0; i < PLAYERS; i++)
-        neighbour_new(fixture->crowd, fixture->server,
-                      (struct role){.tally = &fixture->tally, .token = tokens[i]});
-    await_answers(fixture);
-    expect_count("sessions", fixture->tally.sessions, PLAYERS);
-    finish_timing(fixture, fixture->tally.sessions, fixture->tally.errors);
+    if (settings.players == 0) {
+        find_capacity(entrant, network);
+        return;
+    }
+    const struct game *game = play_once(entrant, network, MAX(settings.players, ROOM_SIZE));
+    report_mean_age("mean age", game);
+    report(P99, UNIT_NANOSECONDS, quantile_of_age(game, 0.99));
+    report_game(game);
 }
 
-static void run_rs256_sign_ins(const struct entrant *entrant)
+static void run_nearby(const struct workload *workload, const struct entrant *entrant)
 {
-    sign_in_together(entrant, ALGORITHM_RS256);
+    (void)workload;
+    run_players(entrant, (struct network){0});
 }
 
-static void run_eddsa_sign_ins(const struct entrant *entrant)
+static void run_far_away(const struct workload *workload, const struct entrant *entrant)
 {
-    sign_in_together(entrant, ALGORITHM_EDDSA);
+    (void)workload;
+    run_players(entrant, (struct network){.delay = 10 * MILLISECOND, .jitter = 2 * MILLISECOND});
 }
 
-/* The player keeps its socket full until two seconds' worth of messages have been delivered. */
-static void run_player_flood(const struct entrant *entrant)
-{
-    const uint64_t subscribers = 100;
-    signer_make_key(ALGORITHM_EDDSA);
-    struct fixture *fixture = start_fixture_with_config(entrant, PLAYER_ROLE);
-    add_subscribers(fixture, &fixture->tally, (unsigned)subscribers);
-    struct client *player = connect_client(fixture, (struct role){.token = signer_make_token(0)});
-    for (unsigned i = 0; i < 200 * DEFAULT_MAX_RATE; i++)
-        pack_dispatch(client_output(player), topic_numbered(0, false).name, SMALL_PAYLOAD);
+#define EVERYONE(...)                                                            \
+    {                                                                            \
+        {.name = PACED, .broker = &broker_crier, .is_paced = true, __VA_ARGS__}, \
+            {.name = UNPACED, .broker = &broker_crier, __VA_ARGS__},             \
+            {.name = "Redis", .broker = &broker_redis, __VA_ARGS__},             \
+            {.name = "Valkey", .broker = &broker_valkey, __VA_ARGS__},           \
+            {.name = "NATS", .broker = &broker_nats, __VA_ARGS__},               \
+            {.name = "Mosquitto", .broker = &broker_mosquitto, __VA_ARGS__},     \
+        {                                                                        \
+            0                                                                    \
+        }                                                                        \
+    }
 
-    start_timing(fixture);
-    int64_t began = now();
-    while (fixture->tally.messages < subscribers * 2 * DEFAULT_MAX_RATE)
-        keep_waiting(fixture, "the flood");
-    uint64_t allowed = (uint64_t)((now() - began + SECOND + STALL) * DEFAULT_MAX_RATE / SECOND);
-    if (fixture->tally.messages > subscribers * allowed)
-        fail("the player was not held to its rate");
-    client_hang_up(player);
-    finish_timing(fixture, fixture->tally.messages, fixture->tally.errors);
-}
+static const struct entrant over_tcp[] = EVERYONE(.uses_tls = false);
+static const struct entrant over_tls[] = EVERYONE(.uses_tls = true);
 
-static const struct entrant cases[] = {
-    CASE("rs256-sign-ins", run_rs256_sign_ins, "1,000 players sign in at once, with RS256"),
-    CASE("eddsa-sign-ins", run_eddsa_sign_ins, "1,000 players sign in at once, with EdDSA"),
-    CASE("player-flood", run_player_flood, "A player with the default limits floods a room of 100"),
+static const struct entrant over_websocket[] = {
+    {.name = PACED, .broker = &broker_crier, .uses_websocket = true, .is_paced = true},
+    {.name = UNPACED, .broker = &broker_crier, .uses_websocket = true},
+    {.name = "NATS", .broker = &broker_nats, .uses_websocket = true},
     {0},
 };
 
 static const struct workload workloads[] = {
     {
-        .name = "roles-one-to-one",
-        .title = "With a role and without users, 1 → 1",
-        .run = run_with_roles,
-        .shape = {.window = 16384},
-        .entrants = with_and_without,
-        .targets = {{WITH_ROLE, CPU_A_DELIVERY, RULE_COSTS_AT_MOST, 1.05, WITHOUT_USERS}},
+        .name = "players-tcp",
+        .title = "Players at 60 Hz, in rooms of 10",
+        .run = run_nearby,
+        .entrants = over_tcp,
+        .targets = {{PACED, PLAYERS, RULE_LEADS_BY, 2.5, NULL}},
+        .charted = PLAYERS,
     },
     {
-        .name = "roles-rooms",
-        .title = "With a role and without users, 100 rooms of 10, all sending flat out",
-        .run = run_with_roles,
-        .shape = {.topology = TOPOLOGY_MEMBERS, .rooms = 100, .senders = 10, .window = 64},
-        .entrants = with_and_without,
-        .targets = {{WITH_ROLE, CPU_A_DELIVERY, RULE_COSTS_AT_MOST, 1.05, WITHOUT_USERS}},
+        .name = "players-far",
+        .title = "The same, 10 to 12 ms away",
+        .run = run_far_away,
+        .entrants = over_tcp,
+        .targets = {{PACED, PLAYERS, RULE_LEADS_BY, 2.5, NULL}},
     },
     {
-        /* Each message arrives alone here, so each has a check of its own. */
-        .name = "roles-60hz",
-        .title = "With a role and without users, 10 rooms of 10, all sending at 60 Hz",
-        .run = run_with_roles,
-        .shape = {.topology = TOPOLOGY_MEMBERS, .rooms = 10, .senders = 10, .hz = 60},
-        .entrants = with_and_without,
-        .targets = {{WITH_ROLE, CPU_A_DELIVERY, RULE_COSTS_AT_MOST, 1.05, WITHOUT_USERS}},
+        .name = "players-tls",
+        .title = "The same, over TLS",
+        .run = run_nearby,
+        .entrants = over_tls,
+        .targets = {{PACED, PLAYERS, RULE_LEADS_BY, 2.5, NULL}},
     },
-    NEIGHBOUR_WORKLOAD("greedy-players", "greedy players", cases),
+    {
+        .name = "players-ws",
+        .title = "The same, over WebSocket",
+        .run = run_nearby,
+        .entrants = over_websocket,
+        .targets = {{PACED, PLAYERS, RULE_LEADS_BY, 2.5, NULL}},
+    },
     {0},
 };
 

@@ -1,0 +1,140 @@
+/*
+ * game.c - players who each read once and send once in every frame.
+ *
+ * The loop spins between players, because a sleep is less exact than the gaps between them.
+ */
+#include "tests/bench/generator/game.h"
+
+#include "broker/base/container.h"
+#include "broker/base/timers.h"
+#include "tests/bench/generator/dialect_crier.h"
+
+#include <stdlib.h>
+
+#define FRAME (SECOND / FRAME_RATE)
+#define WARM_UP (18 * FRAME)
+#define COOL_DOWN (6 * FRAME)
+
+/* One half of a player's frame: its read, or its send. */
+struct step {
+    struct timer timer; /* This counts nanoseconds. */
+    struct sender *sender;
+    bool sends;
+    int64_t frame;    /* When the frame is due. */
+    int64_t crossing; /* How long the network takes in this frame. */
+    bool has_paced;
+};
+
+struct play {
+    struct game *game;
+    struct timers steps;
+    const struct step *current;
+    int64_t from, until; /* The measured time. */
+    int64_t busy;
+    uint64_t expected;
+    unsigned short seed[3];
+};
+
+static bool is_measured(const struct play *play, int64_t frame)
+{
+    return frame >= play->from && frame < play->until;
+}
+
+static void count_ages(void *context, const struct receiver *receiver, int64_t delay, int64_t due,
+                       unsigned count)
+{
+    (void)receiver;
+    struct play *play = context;
+    if (!is_measured(play, due))
+        return;
+    int64_t age = delay + play->current->crossing;
+    histogram_add(&play->game->ages, age, count);
+    play->game->total_age += (double)age * count;
+}
+
+static void schedule_step(struct play *play, struct step *step, int64_t frame)
+{
+    struct network network = play->game->network;
+    step->frame = frame;
+    step->crossing = network.delay + (int64_t)(erand48(play->seed) * (double)network.jitter);
+    int64_t due = step->sends ? frame + step->crossing : frame - step->crossing;
+    timers_schedule(&play->steps, &step->timer, (instant)due);
+}
+
+static void take_step(struct play *play, struct step *step)
+{
+    struct client *client = step->sender->client;
+    play->current = step;
+    if (!step->sends) {
+        client_poll(client);
+        return;
+    }
+    if (client->server->entrant->is_paced && !step->has_paced) {
+        struct network network = play->game->network;
+        int64_t first = step->frame + 4 * FRAME - now() - network.delay - network.jitter - 1500000;
+        request_pace(client, (uint64_t)(first % FRAME / 1000), (FRAME + 500) / 1000);
+        step->has_paced = step->frame > play->from - 3 * FRAME;
+    }
+    sender_send(client_output(client), step->sender, 1, step->frame);
+    client_write(client);
+    if (is_measured(play, step->frame))
+        play->expected += step->sender->room->receiver_count;
+}
+
+static void play_until(struct play *play, int64_t end)
+{
+    for (int64_t time = now(); time < end;) {
+        int64_t due = (int64_t)timers_next(&play->steps), began = time;
+        struct timer *timer = timers_pop(&play->steps, (instant)time);
+        if (timer != NULL) {
+            struct step *step = CONTAINER_OF(timer, struct step, timer);
+            if (is_measured(play, step->frame))
+                histogram_add(&play->game->lateness, time - due, 1);
+            take_step(play, step);
+            schedule_step(play, step, step->frame + FRAME);
+        }
+        time = now();
+        play->busy += timer != NULL ? time - began : 0;
+    }
+}
+
+static void add_players(struct play *play, int64_t start)
+{
+    struct traffic *traffic = play->game->traffic;
+    struct step *steps = allocate(2 * (size_t)traffic->sender_count, sizeof(*steps));
+    for (unsigned i = 0; i < traffic->sender_count; i++) {
+        struct sender *sender = traffic->senders[i];
+        sender->room->on_arrival = count_ages;
+        sender->room->context = play;
+        int64_t phase = (int64_t)(erand48(play->seed) * FRAME);
+        for (int sends = 0; sends <= 1; sends++, steps++) {
+            *steps = (struct step){.sender = sender, .sends = sends};
+            schedule_step(play, steps, start + phase);
+        }
+    }
+}
+
+void game_play(struct game *game, const struct server *server, int64_t duration)
+{
+    /* Deliveries that come after the game are still checked, and refer to this. */
+    struct play *play = allocate(1, sizeof(*play));
+    crowd_set_polling(game->traffic->crowd, true);
+    int64_t start = now() + FRAME;
+    *play = (struct play){
+        .game = game, .from = start + WARM_UP, .until = start + WARM_UP + duration, .seed = {1}};
+    add_players(play, start);
+
+    play_until(play, play->from);
+    int64_t cpu = server_cpu(server), busy = play->busy;
+    play_until(play, play->until);
+    game->broker_share = (double)(server_cpu(server) - cpu) / (double)duration;
+    game->generator_share = (double)(play->busy - busy) / (double)duration;
+    play_until(play, play->until + COOL_DOWN);
+
+    uint64_t missing = play->expected - game->ages.count;
+    if (missing > 0)
+        histogram_add(&game->ages, SECOND, missing);
+    game->total_age += (double)missing * SECOND;
+    play->until = play->from;
+    crowd_set_polling(game->traffic->crowd, false);
+}
