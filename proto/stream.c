@@ -46,6 +46,11 @@ bool crier_stream_grow(struct crier_stream *stream, struct crier_pool *pool, siz
     size_t capacity = stream->tail != NULL ? factor * stream->tail->capacity : 0;
     if (capacity > MAX_GROWTH)
         capacity = MAX_GROWTH;
+
+    /* A stream that is acknowledged as fast as it fills needs no larger chunks. */
+    uint64_t unacknowledged = stream->end - stream->acknowledged;
+    if (capacity > 2 * unacknowledged)
+        capacity = 2 * (size_t)unacknowledged;
     struct crier_chunk *chunk = crier_chunk_new(pool, capacity > size ? capacity : size);
     if (chunk != NULL)
         link_tail(stream, chunk);

@@ -15,6 +15,7 @@
 
 enum {
     CRIER_ACK_BYTES = 64 << 10,
+    CRIER_PASSING_ACK_BYTES = 512,
     CRIER_ACK_WITHIN_MS = 1000
 };
 
@@ -141,6 +142,15 @@ static inline void crier_stream_receive(struct crier_stream *stream, size_t size
 static inline bool crier_stream_ack_is_urgent(const struct crier_stream *stream)
 {
     return stream->unreported >= CRIER_ACK_BYTES;
+}
+
+/*
+ * Returns whether an ACK should join a write that is made anyway. The peer then holds a frame's
+ * worth of bytes for us and not a second's, and a broker's streams stay in the processor's cache.
+ */
+static inline bool crier_stream_ack_is_useful(const struct crier_stream *stream)
+{
+    return stream->unreported >= CRIER_PASSING_ACK_BYTES;
 }
 
 /* Queue an ACK of all that was received. */

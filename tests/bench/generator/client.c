@@ -248,7 +248,8 @@ static void client_read(struct client *client)
 void client_poll(struct client *client)
 {
     client_read(client);
-    if (client->ack_due != 0 && client->ack_due <= client->crowd->last_heard)
+    if (client->ack_due != 0 && (client->ack_due <= client->crowd->last_heard ||
+                                 client->received - client->reported >= CRIER_PASSING_ACK_BYTES))
         send_ack(client);
 }
 

@@ -113,7 +113,8 @@ struct crier_buffer *client_output(struct client *client);
 /* Write what is queued, as far as the socket takes it. */
 void client_write(struct client *client);
 
-/* Read once, and queue an ACK if one is due. */
+/* Read once, and queue an ACK if one is due, or is worth adding to the next write as in libcrier.
+ */
 void client_poll(struct client *client);
 
 void client_set_paused(struct client *client, bool paused);
