@@ -3,6 +3,7 @@ proto_libproto_la_SOURCES = \
 	proto/address.c proto/address.h \
 	proto/buffer.c proto/buffer.h \
 	proto/chunk.c proto/chunk.h \
+	proto/compiler.h \
 	proto/error.c proto/error.h \
 	proto/footprint.h \
 	proto/frame.c proto/frame.h \

@@ -25,10 +25,10 @@ static size_t capacity_of(unsigned size_class)
 /* Returns CRIER_POOL_CLASSES for a chunk that is too large to keep. */
 static unsigned class_of(size_t capacity)
 {
-    if (capacity <= SMALLEST)
-        return capacity > 0;
-    unsigned size_class = 1 + 64 - (unsigned)__builtin_clzll((capacity - 1) / SMALLEST);
-    return size_class < CRIER_POOL_CLASSES ? size_class : CRIER_POOL_CLASSES;
+    unsigned size_class = 0;
+    while (size_class < CRIER_POOL_CLASSES && capacity_of(size_class) < capacity)
+        size_class++;
+    return size_class;
 }
 
 static size_t footprint(size_t capacity)

@@ -6,6 +6,8 @@
  */
 #include "proto/scan.h"
 
+#include "proto/compiler.h"
+
 #include <assert.h>
 
 enum {
@@ -49,8 +51,8 @@ struct head {
 };
 
 /* Returns the end of a scalar or of a container's head, or NULL if it is cut short or invalid. */
-static inline __attribute__((always_inline)) const uint8_t *
-read_head(struct head *out, const uint8_t *at, const uint8_t *end)
+static CRIER_ALWAYS_INLINE const uint8_t *read_head(struct head *out, const uint8_t *at,
+                                                    const uint8_t *end)
 {
     if (at == end)
         return NULL;
@@ -88,20 +90,22 @@ static inline uint64_t values_inside(const struct head *container)
     return container->type == CRIER_TOKEN_MAP ? 2 * container->number : container->number;
 }
 
+#define ONES_8 1, 1, 1, 1, 1, 1, 1, 1
+#define ONES_32 ONES_8, ONES_8, ONES_8, ONES_8
+
 /* This has the size of each value whose tag alone determines it, and 0 for the others. */
 /* clang-format off */
 static const uint8_t fixed_sizes[256] = {
-    [0x00 ... 0x7f] = 1,
+    [0x00] = ONES_32, ONES_32, ONES_32, ONES_32,
     [0xa0] =  1,  2,  3,  4,  5,  6,  7,  8,  9, 10, 11, 12, 13, 14, 15, 16,
     [0xb0] = 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32,
     [0xc0] =  1,  0,  1,  1,  0,  0,  0,  0,  0,  0,  5,  9,  2,  3,  5,  9,
     [0xd0] =  2,  3,  5,  9,  3,  4,  6, 10, 18,
-    [0xe0 ... 0xff] = 1,
+    [0xe0] = ONES_32,
 };
 /* clang-format on */
 
-static __attribute__((noinline)) enum crier_scan scan_fully(struct span bytes, uint64_t count,
-                                                            unsigned depth)
+static CRIER_NOINLINE enum crier_scan scan_fully(struct span bytes, uint64_t count, unsigned depth)
 {
     uint64_t outer_counts[CRIER_SCAN_MAX_DEPTH];
     unsigned level = 0;
@@ -175,8 +179,7 @@ static double float_of(const struct head *head)
     return head->type == CRIER_TOKEN_FLOAT ? narrow.value : wide.value;
 }
 
-static inline __attribute__((always_inline)) bool take_token(struct crier_token *out,
-                                                             struct span *in)
+static CRIER_ALWAYS_INLINE bool take_token(struct crier_token *out, struct span *in)
 {
     struct head head;
     const uint8_t *next = in->size > 0 ? read_head(&head, in->data, span_end(*in)) : NULL;
@@ -236,8 +239,8 @@ bool crier_take_value(struct span *out, struct span *in)
     return true;
 }
 
-static inline __attribute__((always_inline)) bool take(struct crier_token *out, struct span *in,
-                                                       enum crier_token_type type)
+static CRIER_ALWAYS_INLINE bool take(struct crier_token *out, struct span *in,
+                                     enum crier_token_type type)
 {
     struct span rest = *in;
     if (!take_token(out, &rest) || out->type != type)

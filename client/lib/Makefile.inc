@@ -22,7 +22,6 @@ client_lib_libcrier_la_SOURCES = \
 	client/lib/handlers/message.c client/lib/handlers/message.h \
 	client/lib/handlers/mirror.c client/lib/handlers/mirror.h \
 	client/lib/handlers/subscriptions.c client/lib/handlers/subscriptions.h \
-	client/lib/platform/compiler.h \
 	client/lib/platform/descriptor.h \
 	client/lib/platform/lookup.c client/lib/platform/lookup.h \
 	client/lib/platform/socket.c client/lib/platform/socket.h \

@@ -2,7 +2,7 @@
  * getters.c - a message's args and the values nested in them, read where they lie.
  */
 #include "client/lib/handlers/message.h"
-#include "client/lib/platform/compiler.h"
+#include "proto/compiler.h"
 #include "proto/text.h"
 
 size_t crier_arg_count(const crier_message *message)

@@ -3,7 +3,7 @@
  */
 #include "client/lib/session/encode.h"
 
-#include "client/lib/platform/compiler.h"
+#include "proto/compiler.h"
 #include "proto/pack.h"
 
 #include <msgpack.h>

@@ -4,7 +4,7 @@
 #ifndef CRIER_TRANSPORT_FAULT_H
 #define CRIER_TRANSPORT_FAULT_H
 
-#include "client/lib/platform/compiler.h"
+#include "proto/compiler.h"
 
 #include <crier/crier.h>
 
