@@ -3,37 +3,54 @@
  */
 #include "broker/base/index.h"
 
-static int compare(const struct index_node *a, const struct index_node *b)
+static struct index_node *node_of(struct crier_tree_node *links)
 {
-    return span_compare(a->name, b->name);
+    return CONTAINER_OR_NULL(links, struct index_node, links);
 }
-
-RB_GENERATE_INTERNAL(index, index_node, links, compare, __attribute__((unused)) static)
 
 void index_add(struct index *index, struct index_node *node, struct span name)
 {
+    struct crier_tree_node *parent = NULL;
+    enum crier_tree_side side = CRIER_LEFT;
+    for (struct crier_tree_node *at = index->tree.root; at != NULL; at = at->children[side]) {
+        parent = at;
+        side = span_compare(name, node_of(at)->name) < 0 ? CRIER_LEFT : CRIER_RIGHT;
+    }
     node->name = name;
-    RB_INSERT(index, index, node);
+    crier_tree_insert(&index->tree, &node->links, parent, side);
 }
 
 void index_remove(struct index *index, struct index_node *node)
 {
-    RB_REMOVE(index, index, node);
+    crier_tree_remove(&index->tree, &node->links);
 }
 
 struct index_node *index_find(const struct index *index, struct span name)
 {
-    return RB_FIND(index, (struct index *)index, &(struct index_node){.name = name});
+    struct index_node *node = index_at_or_after(index, name);
+    return node != NULL && span_equal(node->name, name) ? node : NULL;
 }
 
 struct index_node *index_first(const struct index *index)
 {
-    return RB_MIN(index, (struct index *)index);
+    return node_of(crier_tree_first(&index->tree));
 }
 
 struct index_node *index_at_or_after(const struct index *index, struct span name)
 {
-    return RB_NFIND(index, (struct index *)index, &(struct index_node){.name = name});
+    struct crier_tree_node *at = index->tree.root, *after = NULL;
+    while (at != NULL) {
+        int order = span_compare(name, node_of(at)->name);
+        if (order == 0)
+            return node_of(at);
+        if (order < 0) {
+            after = at;
+            at = at->children[CRIER_LEFT];
+        } else {
+            at = at->children[CRIER_RIGHT];
+        }
+    }
+    return node_of(after);
 }
 
 struct index_node *index_after(const struct index *index, struct span name)
@@ -44,7 +61,7 @@ struct index_node *index_after(const struct index *index, struct span name)
 
 struct index_node *index_next(struct index_node *node)
 {
-    return RB_NEXT(index, NULL, node);
+    return node_of(crier_tree_next(&node->links));
 }
 
 struct index_node *index_remove_first(struct index *index)

@@ -9,16 +9,16 @@
 
 #include "broker/base/container.h"
 #include "proto/span.h"
+#include "proto/tree.h"
 
-#include <bsd/sys/tree.h>
-
-/* A node is packed into 44 bytes, so that its owner can use the four that would be padding. */
-struct __attribute__((packed, aligned(4))) index_node {
+struct index_node {
+    struct crier_tree_node links;
     struct span name;
-    RB_ENTRY(index_node) __attribute__((packed)) links;
 };
 
-RB_HEAD(index, index_node);
+struct index {
+    struct crier_tree tree;
+};
 
 /* The name must be new to the index, and must last as long as the node is in it. */
 void index_add(struct index *index, struct index_node *node, struct span name);

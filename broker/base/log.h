@@ -4,6 +4,8 @@
 #ifndef CRIER_BROKER_LOG_H
 #define CRIER_BROKER_LOG_H
 
+#include "proto/compiler.h"
+
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -20,8 +22,8 @@ struct logger {
 };
 
 /* A NULL logger discards the line. */
-__attribute__((format(printf, 3, 4))) static inline void
-log_line(struct logger *logger, enum log_level level, const char *format, ...)
+CRIER_PRINTF(3, 4)
+static inline void log_line(struct logger *logger, enum log_level level, const char *format, ...)
 {
     if (logger == NULL)
         return;

@@ -3,15 +3,12 @@
  */
 #include "broker/base/timers.h"
 
-#include <stddef.h>
+#include "broker/base/container.h"
 
-/* No two timers compare equal, so those that are due together fire in the order they were set. */
-static int compare(const struct timer *added, const struct timer *present)
+static struct timer *timer_of(struct crier_tree_node *links)
 {
-    return added->due < present->due ? -1 : 1;
+    return CONTAINER_OR_NULL(links, struct timer, links);
 }
-
-RB_GENERATE_INTERNAL(timers, timer, links, compare, __attribute__((unused)) static)
 
 void timers_schedule(struct timers *timers, struct timer *timer, instant due)
 {
@@ -19,25 +16,33 @@ void timers_schedule(struct timers *timers, struct timer *timer, instant due)
         return;
     timers_cancel(timers, timer);
     timer->due = due;
-    RB_INSERT(timers, timers, timer);
+
+    /* Timers that are due together fire in the order in which they were set. */
+    struct crier_tree_node *parent = NULL;
+    enum crier_tree_side side = CRIER_LEFT;
+    for (struct crier_tree_node *at = timers->tree.root; at != NULL; at = at->children[side]) {
+        parent = at;
+        side = due < timer_of(at)->due ? CRIER_LEFT : CRIER_RIGHT;
+    }
+    crier_tree_insert(&timers->tree, &timer->links, parent, side);
 }
 
 void timers_cancel(struct timers *timers, struct timer *timer)
 {
     if (timer->due != 0)
-        RB_REMOVE(timers, timers, timer);
+        crier_tree_remove(&timers->tree, &timer->links);
     timer->due = 0;
 }
 
 instant timers_next(struct timers *timers)
 {
-    const struct timer *first = RB_MIN(timers, timers);
+    const struct timer *first = timer_of(crier_tree_first(&timers->tree));
     return first != NULL ? first->due : NEVER;
 }
 
 struct timer *timers_pop(struct timers *timers, instant now)
 {
-    struct timer *first = RB_MIN(timers, timers);
+    struct timer *first = timer_of(crier_tree_first(&timers->tree));
     if (first == NULL || first->due > now)
         return NULL;
     timers_cancel(timers, first);

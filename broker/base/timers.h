@@ -6,8 +6,7 @@
 #ifndef CRIER_BROKER_TIMERS_H
 #define CRIER_BROKER_TIMERS_H
 
-#include <bsd/sys/tree.h>
-#include <stdint.h>
+#include "proto/tree.h"
 
 /* An instant is in microseconds on a monotonic clock. The value 0 means "not set". */
 typedef uint64_t instant;
@@ -16,11 +15,13 @@ typedef uint64_t instant;
 #define AT_ONCE 1 /* This is earlier than any time that a clock gives. */
 
 struct timer {
-    RB_ENTRY(timer) links;
+    struct crier_tree_node links;
     instant due;
 };
 
-RB_HEAD(timers, timer);
+struct timers {
+    struct crier_tree tree;
+};
 
 /* A peer may ask for any duration, so one that would overflow is cut to a few thousand years. */
 static inline instant after_ms(instant start, uint64_t ms)

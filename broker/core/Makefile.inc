@@ -1,5 +1,5 @@
-noinst_LIBRARIES += broker/core/libcore.a
-broker_core_libcore_a_SOURCES = \
+# These are also built into games, so they need only standard C. See client/memory.
+CORE_SOURCES = \
 	broker/core/backend.h \
 	broker/core/broker.h \
 	broker/core/host.c \
@@ -7,16 +7,9 @@ broker_core_libcore_a_SOURCES = \
 	broker/core/scheduler.c broker/core/scheduler.h \
 	broker/core/services.c \
 	broker/core/state.h \
-	broker/core/auth/claims.c broker/core/auth/claims.h \
-	broker/core/auth/encoding.c broker/core/auth/encoding.h \
 	broker/core/auth/failure.h \
-	broker/core/auth/jwk_set.c broker/core/auth/jwk_set.h \
-	broker/core/auth/jwt.c broker/core/auth/jwt.h \
-	broker/core/auth/keys.c broker/core/auth/keys.h \
 	broker/core/auth/login.c broker/core/auth/login.h \
-	broker/core/auth/roles.c broker/core/auth/roles.h \
 	broker/core/auth/rules.c broker/core/auth/rules.h \
-	broker/core/auth/users.c broker/core/auth/users.h \
 	broker/core/cache/entries.c broker/core/cache/entries.h \
 	broker/core/cache/journal.c broker/core/cache/journal.h \
 	broker/core/cache/local.c broker/core/cache/local.h \
@@ -63,6 +56,16 @@ broker_core_libcore_a_SOURCES = \
 	broker/core/session/registry.c broker/core/session/registry.h \
 	broker/core/session/reply.c broker/core/session/reply.h \
 	broker/core/session/session.c broker/core/session/session.h
+
+noinst_LIBRARIES += broker/core/libcore.a
+broker_core_libcore_a_SOURCES = $(CORE_SOURCES) \
+	broker/core/auth/claims.c broker/core/auth/claims.h \
+	broker/core/auth/encoding.c broker/core/auth/encoding.h \
+	broker/core/auth/jwk_set.c broker/core/auth/jwk_set.h \
+	broker/core/auth/jwt.c broker/core/auth/jwt.h \
+	broker/core/auth/keys.c broker/core/auth/keys.h \
+	broker/core/auth/roles.c broker/core/auth/roles.h \
+	broker/core/auth/users.c broker/core/auth/users.h
 
 # What a daemon links, in the linker's order. The back ends add themselves to BACKEND_LIBS.
 CORE_LIBS = broker/core/libcore.a broker/base/libbase.a proto/libproto.la

@@ -9,6 +9,7 @@
 #define CRIER_BROKER_BACKEND_H
 
 #include "broker/base/timers.h"
+#include "proto/compiler.h"
 #include "proto/error.h"
 #include "proto/topic.h"
 
@@ -63,8 +64,8 @@ void broker_reply_pulled(struct reply_handle handle, const struct cached_message
                          uint64_t receivers, bool with_meta);
 
 /* Reply with an ERROR. These return false, so that a check can end in `|| broker_refuse(...)`. */
-__attribute__((format(printf, 3, 4))) bool
-broker_refuse(struct reply_handle handle, enum crier_code code, const char *format, ...);
+CRIER_PRINTF(3, 4)
+bool broker_refuse(struct reply_handle handle, enum crier_code code, const char *format, ...);
 bool broker_refuse_for_memory(struct reply_handle handle);
 
 /* Returns whether `if_version` allows a request, or refuses it. `version` is 0 for no entry. */

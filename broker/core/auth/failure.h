@@ -4,6 +4,7 @@
 #ifndef CRIER_BROKER_FAILURE_H
 #define CRIER_BROKER_FAILURE_H
 
+#include "proto/compiler.h"
 #include "proto/error.h"
 
 #include <stdarg.h>
@@ -16,8 +17,8 @@ struct auth_failure {
 };
 
 /* These return false, so that a caller can describe a failure and return it in one statement. */
-__attribute__((format(printf, 2, 3))) static inline bool auth_deny(struct auth_failure *failure,
-                                                                   const char *format, ...)
+CRIER_PRINTF(2, 3)
+static inline bool auth_deny(struct auth_failure *failure, const char *format, ...)
 {
     va_list args;
     va_start(args, format);

@@ -55,3 +55,12 @@ void auth_release_login(struct login *login)
     if (login != NULL && --login->references == 0)
         free(login);
 }
+
+const char *auth_right_name(enum right right)
+{
+    static const char *const names[RIGHT_COUNT] = {
+        [RIGHT_READ] = "read", [RIGHT_DISPATCH] = "dispatch", [RIGHT_CACHE] = "cache",
+        [RIGHT_TAKE] = "take", [RIGHT_CALL] = "call",         [RIGHT_SERVE] = "serve",
+    };
+    return names[right];
+}

@@ -29,6 +29,9 @@ struct login *auth_new_login(const struct user_desc *user, const struct token_pr
 
 void auth_release_login(struct login *login); /* Accepts NULL. */
 
+/* Returns the verb for a right, to put in a message. */
+const char *auth_right_name(enum right right);
+
 /*
  * Returns whether one of the user's rules covers this topic, or the whole of this pattern. The user
  * is a login's; or NULL, for a broker that has no users, where everything is allowed.

@@ -6,13 +6,13 @@
  */
 #include "broker/core/auth/roles.h"
 
+#include "broker/base/minmax.h"
 #include "proto/buffer.h"
 #include "proto/text.h"
 #include "proto/topic.h"
 
 #include <assert.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum {
     MAX_CLAIMS = 16, /* A role's rules may use this many different claims. */

@@ -165,15 +165,6 @@ bool broker_users_have_role(const struct users *users, const char *name)
     return auth_find_role(&users->policy.roles, span_of(name)) != NULL;
 }
 
-const char *auth_right_name(enum right right)
-{
-    static const char *const names[RIGHT_COUNT] = {
-        [RIGHT_READ] = "read", [RIGHT_DISPATCH] = "dispatch", [RIGHT_CACHE] = "cache",
-        [RIGHT_TAKE] = "take", [RIGHT_CALL] = "call",         [RIGHT_SERVE] = "serve",
-    };
-    return names[right];
-}
-
 static const struct user_desc *find_by_token(const struct users *users, struct span token)
 {
     struct token_digest digest = broker_digest_token(token);

@@ -16,9 +16,6 @@
 #include "broker/core/auth/failure.h"
 #include "broker/core/auth/login.h"
 
-/* Returns the verb for a right, to put in a message. */
-const char *auth_right_name(enum right right);
-
 /* Returns a reference to what the token grants at this time; or NULL, with *failure set. */
 struct login *auth_log_in(const struct users *users, struct span token, uint64_t wall_us,
                           struct auth_failure *failure);

@@ -3,6 +3,7 @@
  */
 #include "broker/core/ops/hello.h"
 
+#include "broker/base/minmax.h"
 #include "broker/core/ops/ending.h"
 #include "broker/core/ops/hello_fields.h"
 #include "broker/core/ops/rights.h"
@@ -14,7 +15,6 @@
 #include "proto/pack.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 static const char *const features[] = {"meta", "call", "watch", "will", "auth", "pace"};
 static const char replaced_cause[] = "a newer session has this one's key";

@@ -38,14 +38,14 @@ size_t ops_look_ahead(struct dispatch_frame out[FRAMES_AHEAD], const struct topi
         if (count > 0 && hash == out[count - 1].hash)
             break;
         if (table->count > 0)
-            __builtin_prefetch(&table->slots.at[hash & (table->slots.capacity - 1)]);
+            CRIER_PREFETCH(&table->slots.at[hash & (table->slots.capacity - 1)]);
         input = span_skip(input, out[count].frame.size);
     }
     for (size_t i = 0; i < count; i++) {
         const struct topic *topic = crier_table_find(table, out[i].hash, accept_any, NULL);
         if (topic != NULL) {
-            __builtin_prefetch(&topic->dispatched, 1);
-            __builtin_prefetch(topic->name + 31); /* memcmp() reads 32 bytes at a time. */
+            CRIER_PREFETCH(&topic->dispatched);
+            CRIER_PREFETCH(topic->name + 31); /* memcmp() reads 32 bytes at a time. */
         }
     }
     return count;

@@ -52,9 +52,9 @@ static inline bool is_due_to(const struct receiver *receiver, struct span topic,
 }
 
 /* Queue the batch for each receiver but `excluded`, and return how many that was. */
-static __attribute__((noinline)) size_t fan_out(struct router *router, struct session *sender,
-                                                const struct message_batch *batch,
-                                                struct topic *topic, const struct session *excluded)
+static CRIER_NOINLINE size_t fan_out(struct router *router, struct session *sender,
+                                     const struct message_batch *batch, struct topic *topic,
+                                     const struct session *excluded)
 {
     struct crier_pool *pool = &router->all->pool;
     struct receivers receivers = routing_find_receivers(router, batch->topic, topic);

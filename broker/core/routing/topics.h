@@ -15,13 +15,20 @@ enum {
 
 LIST_HEAD(subscription_list, subscription);
 
-/* This is packed, so that a topic's one receiver shares a word with the count. */
-struct __attribute__((packed, aligned(4))) receiver {
+/* These two are packed, so that a topic's one receiver shares a word with the count. */
+#pragma pack(push, 4)
+struct receiver {
     struct session *session;
     bool with_meta;       /* One of its matching subscriptions asks for `meta`. */
     bool latest;          /* All of its matching subscriptions ask for `latest`. */
     bool awaits_snapshot; /* Its only matching subscription is one whose snapshot is under way. */
 };
+
+union cached_receivers {
+    struct receiver one; /* Most topics have one receiver, which then needs no allocation. */
+    struct receiver *many;
+};
+#pragma pack(pop)
 
 struct topic {
     struct index_node by_name;
@@ -31,10 +38,7 @@ struct topic {
     /* What each message touches is together, next to the name that its lookup compares. */
     uint64_t dispatched, bytes;
     uint64_t generation; /* The router's, when the receivers were cached; 0 if they are not. */
-    union __attribute__((packed, aligned(4))) {
-        struct receiver one; /* Most topics have one receiver, which then needs no allocation. */
-        struct receiver *many;
-    } receivers;
+    union cached_receivers receivers;
     uint32_t receiver_count;
     uint16_t idle_at;
     uint16_t name_size : 15;

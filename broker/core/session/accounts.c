@@ -6,9 +6,8 @@
  */
 #include "broker/core/session/accounts.h"
 
+#include "broker/base/minmax.h"
 #include "broker/core/session/memory.h"
-
-#include <sys/param.h>
 
 #define SECOND_NS UINT64_C(1000000000)
 

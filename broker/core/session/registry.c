@@ -5,8 +5,6 @@
 
 #include "broker/core/session/memory.h"
 
-#include <openssl/crypto.h>
-
 struct tombstone {
     struct index_node by_id;
     struct timer timer;
@@ -163,9 +161,14 @@ static uint64_t hash_id(struct span id)
     return crier_hash(id, 0);
 }
 
+/* An id is a secret, so the time that this takes must not show where two ids differ. */
 static bool has_id(const void *session, const void *id)
 {
-    return CRYPTO_memcmp(((const struct session *)session)->id, id, CRIER_SESSION_ID_SIZE) == 0;
+    const volatile uint8_t *own = ((const struct session *)session)->id, *other = id;
+    unsigned difference = 0;
+    for (size_t i = 0; i < CRIER_SESSION_ID_SIZE; i++)
+        difference |= own[i] ^ other[i];
+    return difference == 0;
 }
 
 bool session_register(struct session *session)

@@ -13,10 +13,9 @@
 #include "broker/core/broker.h"
 #include "proto/buffer.h"
 #include "proto/frame.h"
+#include "proto/queue.h"
 #include "proto/stream.h"
 #include "proto/table.h"
-
-#include <sys/queue.h>
 
 /* Work is counted in units of about 40 ns, so that a turn ends without reading the clock. */
 enum {
@@ -309,8 +308,8 @@ void session_init_all(struct sessions *all, const struct limits *limits, struct 
 uint64_t session_number(const struct session *session);
 
 /* Log a line that begins with who the client is. */
-__attribute__((format(printf, 3, 4))) void
-session_log(const struct session *session, enum log_level level, const char *format, ...);
+CRIER_PRINTF(3, 4)
+void session_log(const struct session *session, enum log_level level, const char *format, ...);
 
 /* Have session_on_timer() look at the session no later than `due`. */
 void session_set_timer(struct session *session, instant due);
