@@ -1,6 +1,8 @@
 # make lint. A file that passed clang-tidy is not checked again until it, or any header, changes.
 LINTED := $(shell cd $(srcdir) && find proto broker client tests -name '*.[ch]')
-TIDY_STAMPS = $(patsubst %.c,lint/%.tidy,$(filter %.c,$(LINTED)))
+# The code for other systems does not compile against this one's headers.
+FOREIGN = client/lib/platform/windows/% %/kqueue.c %/windows.c tests/ports/windows/%
+TIDY_STAMPS = $(patsubst %.c,lint/%.tidy,$(filter-out $(FOREIGN),$(filter %.c,$(LINTED))))
 TIDY_FLAGS = -std=gnu11 -I. $(AM_CPPFLAGS) $(ZMQ_CFLAGS) -DBUILD_DIR='""' -DSOURCE_DIR='""'
 
 lint: lint-format lint-layers lint-python lint-shell lint-manual $(TIDY_STAMPS)

@@ -46,7 +46,7 @@ crier_handle crier_actions_start(crier_actions *actions, const crier_action *act
         return CRIER_EINVAL;
     if (actions->count == actions->capacity) {
         size_t capacity = actions->capacity * 2 + 16;
-        struct job *jobs = reallocarray(actions->jobs, capacity, sizeof(*jobs));
+        struct job *jobs = realloc(actions->jobs, capacity * sizeof(*jobs));
         if (jobs == NULL)
             return CRIER_ENOMEM;
         actions->jobs = jobs;

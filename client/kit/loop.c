@@ -24,7 +24,7 @@ struct instance {
     TAILQ_ENTRY(instance) in_loop;
     const crier_module *module;
     enum lifecycle state;
-    max_align_t self[];
+    _Alignas(2 * sizeof(void *)) char self[]; /* This is how malloc() aligns. */
 };
 
 /* An accumulator turns arbitrary amounts of time into steps of a fixed length. */

@@ -25,7 +25,7 @@ int crier_run_queue_reserve(crier_scheduler *scheduler)
     size_t needed = 2 * (scheduler->task_count + 1);
     if (scheduler->capacity >= needed)
         return 0;
-    struct slot *slots = reallocarray(scheduler->slots, 2 * needed, sizeof(*slots));
+    struct slot *slots = realloc(scheduler->slots, 2 * needed * sizeof(*slots));
     if (slots == NULL)
         return CRIER_ENOMEM;
     scheduler->slots = slots;

@@ -13,8 +13,8 @@
 
 #include <crier/coroutine.h>
 
+#include <bsd/sys/queue.h>
 #include <bsd/sys/tree.h>
-#include <sys/queue.h>
 
 #define NO_SLOT SIZE_MAX
 
@@ -85,8 +85,15 @@ struct crier_scheduler {
     RB_HEAD(by_time, task) timers;
 };
 
+/* A file uses only some of a tree's functions. GCC and Clang would warn about the others. */
+#ifdef __GNUC__
+#define MAYBE_UNUSED __attribute__((unused))
+#else
+#define MAYBE_UNUSED
+#endif
+
 #define TREE_FUNCTIONS(name, compare) \
-    RB_GENERATE_INTERNAL(name, task, name, compare, __attribute__((unused)) static)
+    RB_GENERATE_INTERNAL(name, task, name, compare, MAYBE_UNUSED static)
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

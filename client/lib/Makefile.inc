@@ -2,6 +2,7 @@ lib_LTLIBRARIES += client/lib/libcrier.la
 pkginclude_HEADERS += client/lib/crier/crier.h client/lib/crier/value.h
 dist_man_MANS += man/crier.3
 
+# client/CMakeLists.txt reads the names of the sources from this file too.
 client_lib_libcrier_la_SOURCES = \
 	client/lib/api/client.c client/lib/api/client.h \
 	client/lib/api/getters.c \
@@ -22,11 +23,16 @@ client_lib_libcrier_la_SOURCES = \
 	client/lib/handlers/message.c client/lib/handlers/message.h \
 	client/lib/handlers/mirror.c client/lib/handlers/mirror.h \
 	client/lib/handlers/subscriptions.c client/lib/handlers/subscriptions.h \
-	client/lib/platform/descriptor.h \
 	client/lib/platform/lookup.c client/lib/platform/lookup.h \
-	client/lib/platform/socket.c client/lib/platform/socket.h \
-	client/lib/platform/system.c client/lib/platform/system.h \
-	client/lib/platform/waiter.c client/lib/platform/waiter.h \
+	client/lib/platform/native.h \
+	client/lib/platform/socket.h \
+	client/lib/platform/system.h \
+	client/lib/platform/waiter.h \
+	client/lib/platform/posix/helpers.h \
+	client/lib/platform/posix/epoll.c \
+	client/lib/platform/posix/socket.c \
+	client/lib/platform/posix/system.c \
+	client/lib/platform/posix/thread.c \
 	client/lib/session/calls.c client/lib/session/calls.h \
 	client/lib/session/connection.c client/lib/session/connection.h \
 	client/lib/session/control.c client/lib/session/control.h \
@@ -58,6 +64,14 @@ client_lib_libcrier_la_SOURCES = \
 	client/lib/transport/network.c client/lib/transport/network.h \
 	client/lib/transport/tls.c client/lib/transport/tls.h \
 	client/lib/transport/transport.h
+# Only the CMake build uses these.
+EXTRA_DIST += \
+	client/lib/platform/posix/kqueue.c \
+	client/lib/platform/windows/socket.c \
+	client/lib/platform/windows/system.c \
+	client/lib/platform/windows/thread.c \
+	client/lib/platform/windows/waiter.c \
+	client/lib/transport/no_tls.c
 # The library uses only the headers of msgpack-c and xxHash, so it links neither.
 client_lib_libcrier_la_LIBADD = proto/libproto.la $(OPENSSL_LIBS) -lpthread
 # A name lookup's thread may outlive a dlclose(), so the code must stay loaded.

@@ -159,12 +159,19 @@ CRIER_API bool crier_co_await_call(crier_co *co, crier_co_fn *run, void *locals)
 CRIER_API bool crier_co_await_message(crier_co *co, const char *pattern, double timeout);
 CRIER_API bool crier_co_offer(crier_co *co, const void *item);
 
-#define CRIER_SUSPEND_IF_(must_wait) \
-    do {                             \
-        if (must_wait) {             \
-            return __LINE__;         \
-        case __LINE__:;              \
-        }                            \
+/* With MSVC's Edit and Continue, which Visual Studio turns on, __LINE__ is not a constant. */
+#ifdef _MSC_VER
+#define CRIER_SUSPEND_IF_(must_wait) CRIER_SUSPEND_AT_(__COUNTER__ + 1, must_wait)
+#else
+#define CRIER_SUSPEND_IF_(must_wait) CRIER_SUSPEND_AT_(__LINE__, must_wait)
+#endif
+
+#define CRIER_SUSPEND_AT_(point, must_wait) \
+    do {                                    \
+        if (must_wait) {                    \
+            return point;                   \
+        case point:;                        \
+        }                                   \
     } while (0)
 
 #ifdef __cplusplus

@@ -104,10 +104,10 @@ int crier_client_new(crier **out, const struct crier_addresses *servers,
         environment->transport->ops->destroy(environment->transport);
         return CRIER_ENOMEM;
     }
-    client->is_ours = crier_fork_flag_new();
+    client->owner = crier_owner_new();
     bool has_token = options->token != NULL && options->token[0] != '\0';
     if (crier_engine_init(&client->engine, client, servers, options, environment) < 0 ||
-        client->is_ours == NULL || (has_token && use_token(client, options->token) < 0)) {
+        client->owner == NULL || (has_token && use_token(client, options->token) < 0)) {
         crier_client_free(client);
         return CRIER_ENOMEM;
     }
@@ -119,6 +119,6 @@ int crier_client_new(crier **out, const struct crier_addresses *servers,
 void crier_client_free(crier *client)
 {
     crier_engine_free(&client->engine);
-    crier_fork_flag_free(client->is_ours);
+    crier_owner_free(client->owner);
     free(client);
 }

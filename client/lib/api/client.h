@@ -4,13 +4,14 @@
 #ifndef CRIER_API_CLIENT_H
 #define CRIER_API_CLIENT_H
 
+#include "client/lib/platform/system.h"
 #include "client/lib/session/engine.h"
 
 struct crier {
     struct crier_engine engine;
     bool is_polling; /* A call that runs callbacks is under way. */
     double close_timeout;
-    bool *is_ours; /* This turns false in a forked child, until the child uses the client. */
+    int *owner; /* The process that last sent or polled. See crier_owner_new(). */
     char checked_topic[CRIER_MAX_TOPIC + 1]; /* The last valid topic that was sent to. */
     size_t checked_size;
 };
@@ -32,7 +33,7 @@ void crier_client_free(crier *client);
  */
 static inline void crier_client_claim(crier *client)
 {
-    *client->is_ours = true;
+    *client->owner = CRIER_THIS_PROCESS;
 }
 
 #endif

@@ -2,15 +2,17 @@
  * jwt.c - reading the times in a token's claims.
  *
  * The result only schedules a warning, which is not worth linking a JSON library into every game.
+ * OpenSSL is optional, so it cannot decode the base64 for us either.
  */
 #include "client/lib/api/jwt.h"
 
-#include <openssl/evp.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SHORTEST_LIFETIME 0.001
+
+static const char BASE64URL[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
 /* Decode the text between the token's two dots. Returns false if there is none. */
 static bool decode_claims(char out[CRIER_MAX_TOKEN], const char *token)
@@ -18,15 +20,20 @@ static bool decode_claims(char out[CRIER_MAX_TOKEN], const char *token)
     const char *first = strchr(token, '.'), *last = strrchr(token, '.');
     if (first == last || strlen(token) > CRIER_MAX_TOKEN)
         return false;
-    /* OpenSSL reads standard, padded base64, and a token has the form that is safe in a URL. */
-    unsigned char standard[CRIER_MAX_TOKEN + 4];
-    int size = 0;
-    for (const char *at = first + 1; at < last; at++)
-        standard[size++] = (unsigned char)(*at == '-' ? '+' : *at == '_' ? '/' : *at);
-    while (size % 4 != 0)
-        standard[size++] = '=';
-    size = EVP_DecodeBlock((unsigned char *)out, standard, size);
-    out[size > 0 ? size : 0] = '\0';
+    size_t size = 0;
+    unsigned bits = 0, bit_count = 0;
+    for (const char *at = first + 1; at < last; at++) {
+        const char *digit = strchr(BASE64URL, *at);
+        if (digit == NULL)
+            return false;
+        bits = bits << 6 | (unsigned)(digit - BASE64URL);
+        bit_count += 6;
+        if (bit_count >= 8) {
+            bit_count -= 8;
+            out[size++] = (char)(bits >> bit_count);
+        }
+    }
+    out[size] = '\0';
     return size > 0;
 }
 

@@ -28,7 +28,11 @@ int crier_open(crier **out, const char *servers, const crier_options *options)
 const char *crier_servers_problem(const char *servers)
 {
     struct crier_addresses addresses;
-    return servers != NULL ? crier_addresses_split(&addresses, servers) : NULL;
+    if (servers == NULL)
+        return NULL;
+    const char *problem = crier_addresses_split(&addresses, servers);
+    bool lacks_tls = problem == NULL && addresses.has_tls && !CRIER_HAS_TLS;
+    return lacks_tls ? crier_strerror(CRIER_ETLS) : problem;
 }
 
 const char *crier_ca_file_problem(const char *path)

@@ -116,7 +116,7 @@ int crier_close(crier *client, double timeout)
         return 0;
     }
     client->is_polling = true;
-    if (*client->is_ours)
+    if (*client->owner == CRIER_THIS_PROCESS)
         return finish_closing(client);
 
     /* We are a forked child. The connection, the queued messages and the callbacks are not ours. */

@@ -10,7 +10,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __GNUC__
+/* A program needs no dllimport to call a DLL's functions, so one header serves both linkings. */
+#if defined(_WIN32) && defined(CRIER_BUILDING_DLL)
+#define CRIER_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define CRIER_API __attribute__((visibility("default")))
 #else
 #define CRIER_API
@@ -163,27 +166,31 @@ static inline crier_value crier_same_(crier_value value)
 
 #endif
 
+/* MSVC's default preprocessor passes __VA_ARGS__ on as one argument, unless it is scanned again. */
+#define CRIER_EXPAND_(...) __VA_ARGS__
+
 #define CRIER_ARGS(...) CRIER_ARGS_(CRIER_COUNT_(__VA_ARGS__), __VA_ARGS__)
 #define CRIER_ARGS_(n, ...) CRIER_ARGS_N_(n, __VA_ARGS__)
-#define CRIER_ARGS_N_(n, ...) CRIER_ARRAY_(CRIER_EACH_##n##_(__VA_ARGS__)), n
+#define CRIER_ARGS_N_(n, ...) CRIER_ARRAY_(CRIER_EXPAND_(CRIER_EACH_##n##_(__VA_ARGS__))), n
 #define CRIER_COUNT_(...) \
-    CRIER_17TH_(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+    CRIER_EXPAND_(        \
+        CRIER_17TH_(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0))
 #define CRIER_17TH_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, ...) q
 #define CRIER_EACH_1_(x) CRIER_VALUE(x)
-#define CRIER_EACH_2_(x, ...) CRIER_VALUE(x), CRIER_EACH_1_(__VA_ARGS__)
-#define CRIER_EACH_3_(x, ...) CRIER_VALUE(x), CRIER_EACH_2_(__VA_ARGS__)
-#define CRIER_EACH_4_(x, ...) CRIER_VALUE(x), CRIER_EACH_3_(__VA_ARGS__)
-#define CRIER_EACH_5_(x, ...) CRIER_VALUE(x), CRIER_EACH_4_(__VA_ARGS__)
-#define CRIER_EACH_6_(x, ...) CRIER_VALUE(x), CRIER_EACH_5_(__VA_ARGS__)
-#define CRIER_EACH_7_(x, ...) CRIER_VALUE(x), CRIER_EACH_6_(__VA_ARGS__)
-#define CRIER_EACH_8_(x, ...) CRIER_VALUE(x), CRIER_EACH_7_(__VA_ARGS__)
-#define CRIER_EACH_9_(x, ...) CRIER_VALUE(x), CRIER_EACH_8_(__VA_ARGS__)
-#define CRIER_EACH_10_(x, ...) CRIER_VALUE(x), CRIER_EACH_9_(__VA_ARGS__)
-#define CRIER_EACH_11_(x, ...) CRIER_VALUE(x), CRIER_EACH_10_(__VA_ARGS__)
-#define CRIER_EACH_12_(x, ...) CRIER_VALUE(x), CRIER_EACH_11_(__VA_ARGS__)
-#define CRIER_EACH_13_(x, ...) CRIER_VALUE(x), CRIER_EACH_12_(__VA_ARGS__)
-#define CRIER_EACH_14_(x, ...) CRIER_VALUE(x), CRIER_EACH_13_(__VA_ARGS__)
-#define CRIER_EACH_15_(x, ...) CRIER_VALUE(x), CRIER_EACH_14_(__VA_ARGS__)
-#define CRIER_EACH_16_(x, ...) CRIER_VALUE(x), CRIER_EACH_15_(__VA_ARGS__)
+#define CRIER_EACH_2_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_1_(__VA_ARGS__))
+#define CRIER_EACH_3_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_2_(__VA_ARGS__))
+#define CRIER_EACH_4_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_3_(__VA_ARGS__))
+#define CRIER_EACH_5_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_4_(__VA_ARGS__))
+#define CRIER_EACH_6_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_5_(__VA_ARGS__))
+#define CRIER_EACH_7_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_6_(__VA_ARGS__))
+#define CRIER_EACH_8_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_7_(__VA_ARGS__))
+#define CRIER_EACH_9_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_8_(__VA_ARGS__))
+#define CRIER_EACH_10_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_9_(__VA_ARGS__))
+#define CRIER_EACH_11_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_10_(__VA_ARGS__))
+#define CRIER_EACH_12_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_11_(__VA_ARGS__))
+#define CRIER_EACH_13_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_12_(__VA_ARGS__))
+#define CRIER_EACH_14_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_13_(__VA_ARGS__))
+#define CRIER_EACH_15_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_14_(__VA_ARGS__))
+#define CRIER_EACH_16_(x, ...) CRIER_VALUE(x), CRIER_EXPAND_(CRIER_EACH_15_(__VA_ARGS__))
 
 #endif

@@ -3,24 +3,24 @@
  *
  * The thread shares no memory with the client. It owns its query, and sends the answer as one
  * datagram over a socket pair. So the client can be freed, or the process can fork, at any moment:
- * there is no lock to hold and no thread to join. The thread may outlive a dlclose(), which is why
- * the library is linked with -z nodelete.
+ * there is no lock to hold and no thread to join.
  */
 #include "client/lib/platform/lookup.h"
 
-#include "client/lib/platform/descriptor.h"
+#include "client/lib/platform/native.h"
 
-#include <netdb.h>
-#include <pthread.h>
-#include <signal.h>
+#include <assert.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <sys/un.h>
+
+static_assert(sizeof(((struct crier_endpoint *)NULL)->address) >= sizeof(struct sockaddr_storage),
+              "an endpoint must hold any address");
 
 struct query {
+    struct crier_job job;
     struct crier_address address;
-    int reply_fd;
+    struct crier_socket reply;
 };
 
 struct answer {
@@ -56,9 +56,11 @@ static void resolve(struct answer *out, const struct crier_address *address, int
 bool crier_endpoint_from_literal(struct crier_endpoint *out, const struct crier_address *address)
 {
     if (address->transport == CRIER_TRANSPORT_UNIX) {
-        struct sockaddr_un path = {.sun_family = AF_UNIX};
-        span_copy(path.sun_path, span_of(address->host));
-        set_endpoint(out, &path, sizeof(path));
+        /* The longest path that we accept overruns sun_path on macOS, but fits an endpoint. */
+        set_endpoint(out, &(struct sockaddr_un){.sun_family = AF_UNIX}, sizeof(struct sockaddr_un));
+        size_t path_at = offsetof(struct sockaddr_un, sun_path);
+        struct span path = span_copy(out->address + path_at, span_of(address->host));
+        out->size = (uint32_t)(path_at + path.size + 1);
         return true;
     }
     struct answer answer;
@@ -67,54 +69,42 @@ bool crier_endpoint_from_literal(struct crier_endpoint *out, const struct crier_
     return answer.status == 0;
 }
 
-static void *run_query(void *argument)
+static void run_query(struct crier_job *job)
 {
-    struct query query = *(struct query *)argument;
-    free(argument);
+    struct query query = *(struct query *)job;
+    free(job);
     struct answer answer;
     resolve(&answer, &query.address, 0);
-    send(query.reply_fd, &answer, sizeof(answer), MSG_NOSIGNAL); /* Nobody may be listening. */
-    close(query.reply_fd);
-    return NULL;
+    /* This fails if the lookup was abandoned, and then nobody wants the answer. */
+    crier_socket_write(&query.reply, &(struct span){(const uint8_t *)&answer, sizeof(answer)}, 1);
+    crier_socket_close(&query.reply);
 }
 
-/* Returns 0, after which the thread owns `reply_fd`, or an errno value. */
-static int start_thread(const struct crier_address *address, int reply_fd)
+/* Returns NULL, after which the thread owns `reply`, or else the reason. */
+static const char *start_query(const struct crier_address *address, struct crier_socket reply)
 {
     struct query *query = malloc(sizeof(*query));
     if (query == NULL)
-        return ENOMEM;
-    *query = (struct query){*address, reply_fd};
-
-    /* The thread inherits this mask, so the program's signal handlers never run on it. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
-    int error = pthread_create(&thread, NULL, run_query, query);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (error == 0)
-        pthread_detach(thread);
-    else
+        return strerror(ENOMEM);
+    *query = (struct query){{run_query}, *address, reply};
+    const char *problem = crier_thread_start(&query->job);
+    if (problem != NULL)
         free(query);
-    return error;
+    return problem;
 }
 
 bool crier_lookup_start(struct crier_socket *channel, const struct crier_address *address)
 {
-    int ends[2] = {-1, -1};
-    socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends);
-    for (int i = 0; i < 2; i++)
-        ends[i] = avoid_standard_streams(ends[i]);
-    int error = ends[0] < 0 || ends[1] < 0 ? errno : start_thread(address, ends[1]);
-    *channel = (struct crier_socket){.is_open = error == 0, .handle = ends[0]};
-    if (error == 0)
-        return true;
-    for (int i = 0; i < 2; i++)
-        if (ends[i] >= 0)
-            close(ends[i]);
-    channel->problem = strerror(error);
-    return false;
+    struct crier_socket ends[2] = {{0}};
+    const char *problem =
+        crier_socket_open_pair(ends) ? start_query(address, ends[1]) : ends[0].problem;
+    if (problem != NULL) {
+        crier_socket_close(&ends[0]);
+        crier_socket_close(&ends[1]);
+    }
+    *channel = ends[0];
+    channel->problem = problem;
+    return problem == NULL;
 }
 
 int crier_lookup_read(struct crier_endpoints *out, struct crier_socket *channel)
@@ -124,9 +114,7 @@ int crier_lookup_read(struct crier_endpoints *out, struct crier_socket *channel)
     if (size <= 0)
         return size;
     *out = answer.endpoints;
-    if (answer.status == 0)
-        return 1;
-    channel->problem =
-        answer.status == EAI_SYSTEM ? strerror(answer.system_error) : gai_strerror(answer.status);
-    return -1;
+    return answer.status == 0
+               ? 1
+               : crier_socket_fail_lookup(channel, answer.status, answer.system_error);
 }

@@ -8,6 +8,8 @@
 
 #include "proto/span.h"
 
+#define CRIER_END_OF_STREAM "the broker closed the connection"
+
 enum {
     CRIER_MAX_WRITE_SPANS = 16
 };
@@ -23,6 +25,12 @@ struct crier_socket {
     bool is_open;
     intptr_t handle;
     const char *problem;
+    /*
+     * While `wants_arrival` is set, a read that gives bytes sets `arrival` to when the last of them
+     * reached this machine, by crier_system_now(). Only TCP on Linux knows; otherwise it is 0.
+     */
+    bool wants_arrival;
+    double arrival;
 };
 
 /* Begin to connect a closed socket. */

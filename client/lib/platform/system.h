@@ -1,12 +1,11 @@
 /*
- * system.h - what the library needs from the system besides the network: time, a seed, and a way
- * to tell that the process has forked.
+ * system.h - what the library needs from the system besides the network: time, a seed, a way
+ * to tell that the process has forked, and files of certificates.
  */
 #ifndef CRIER_PLATFORM_SYSTEM_H
 #define CRIER_PLATFORM_SYSTEM_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "proto/span.h"
 
 /* Returns seconds on a clock that nobody can set. */
 double crier_system_now(void);
@@ -21,15 +20,28 @@ double crier_system_date(void);
 uint64_t crier_system_seed(void);
 
 /*
- * Make a flag that turns false in every child process that is forked from now on. It begins as
- * false. Returns NULL if memory is short.
+ * Make a place to record which process owns something. After CRIER_THIS_PROCESS is stored there,
+ * the two are equal in this process and differ in every child that it forks. Returns NULL if memory
+ * is short.
  */
-bool *crier_fork_flag_new(void);
+int *crier_owner_new(void);
 
 /* Accepts NULL. */
-void crier_fork_flag_free(bool *flag);
+void crier_owner_free(int *owner);
+
+#ifdef __APPLE__
+#include <unistd.h>
+#define CRIER_THIS_PROCESS getpid()
+#else
+#define CRIER_THIS_PROCESS 1
+#endif
 
 /* Returns NULL if the file can be opened for reading, or else the system's reason. */
 const char *crier_file_problem(const char *path);
+
+#ifdef _WIN32
+/* Call `add` with each root certificate, in DER, that Windows trusts to vouch for a server. */
+void crier_system_list_roots(void (*add)(struct span certificate, void *context), void *context);
+#endif
 
 #endif

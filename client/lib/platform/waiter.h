@@ -1,5 +1,7 @@
 /*
  * waiter.h - one object to wait on, while the sockets behind it come and go.
+ *
+ * A waiter watches one socket at a time.
  */
 #ifndef CRIER_PLATFORM_WAITER_H
 #define CRIER_PLATFORM_WAITER_H
@@ -10,9 +12,13 @@
 struct crier_waiter {
     bool is_open;
     intptr_t handle;
+#ifdef _WIN32
+    const struct crier_socket *watched;
+    bool wants_output;
+#endif
 };
 
-/* Returns false if the system has no descriptor to spare. */
+/* Call this before any socket is used. Returns false if the system has no descriptor to spare. */
 bool crier_waiter_open(struct crier_waiter *waiter);
 void crier_waiter_close(struct crier_waiter *waiter);
 
@@ -26,10 +32,17 @@ void crier_waiter_watch_output(struct crier_waiter *waiter, const struct crier_s
 /* Accepts a socket that is closed or not watched. A forked process shares the effect. */
 void crier_waiter_remove(struct crier_waiter *waiter, const struct crier_socket *socket);
 
+/* Call this after reading from the socket. Only Windows does not see by itself what is left. */
+#ifdef _WIN32
+void crier_waiter_refresh(struct crier_waiter *waiter);
+#else
+#define crier_waiter_refresh(waiter) ((void)(waiter))
+#endif
+
 /* Block until a socket is ready or the time has passed. Returns false if a signal came first. */
 bool crier_waiter_wait(struct crier_waiter *waiter, double seconds);
 
-/* Returns the descriptor of crier_fd(), which is readable when a socket is ready. */
+/* Returns crier_fd(), which is readable (on Windows, set) when a socket is ready. */
 int crier_waiter_descriptor(const struct crier_waiter *waiter);
 
 #endif

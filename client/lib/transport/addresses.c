@@ -19,6 +19,7 @@ static struct span take_item(struct span *rest)
 const char *crier_addresses_split(struct crier_addresses *out, const char *list)
 {
     out->count = 0;
+    out->has_tls = false;
     struct span rest = span_of(list);
     do {
         struct crier_address address;
@@ -31,6 +32,7 @@ const char *crier_addresses_split(struct crier_addresses *out, const char *list)
         if (out->count == CRIER_MAX_SERVERS)
             return "there are more than 64 addresses";
         out->at[out->count++] = item;
+        out->has_tls |= address.transport == CRIER_TRANSPORT_TLS;
     } while (rest.data != NULL);
     return NULL;
 }

@@ -14,6 +14,7 @@ enum {
 struct crier_addresses {
     struct span at[CRIER_MAX_SERVERS];
     size_t count;
+    bool has_tls; /* At least one of the addresses uses TLS. */
 };
 
 /* Returns NULL, or what is wrong with the list. */

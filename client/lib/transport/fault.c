@@ -67,7 +67,8 @@ const char *crier_strerror(int result)
     case CRIER_ECONNECT:
         return "no connection to a broker";
     case CRIER_ETLS:
-        return "the TLS handshake failed, or the CA file cannot be read";
+        return CRIER_HAS_TLS ? "the TLS handshake failed, or the CA file cannot be read"
+                             : "this libcrier was built without TLS";
     case CRIER_EPROTOCOL:
         return "the peer does not speak crier's protocol";
     case CRIER_EREFUSED:

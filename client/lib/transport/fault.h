@@ -8,6 +8,11 @@
 
 #include <crier/crier.h>
 
+/* A build without OpenSSL defines this as 0, and has no_tls.c in place of tls.c. */
+#ifndef CRIER_HAS_TLS
+#define CRIER_HAS_TLS 1
+#endif
+
 enum {
     CRIER_MAX_FAULT_TEXT = 512 + 1 /* The longest text that a worker can send, and a NUL. */
 };

@@ -143,6 +143,7 @@ static int network_connect(struct crier_transport *transport, size_t server,
         rc = finish_connecting(network, fault);
     if (rc > 0 && transport->state == CRIER_TRANSPORT_HANDSHAKING)
         rc = finish_handshake(network, fault);
+    crier_waiter_refresh(&network->waiter);
     return rc;
 }
 
@@ -174,6 +175,7 @@ static int network_read(struct crier_transport *transport, void *out, size_t cap
                         struct crier_fault *fault)
 {
     struct network *network = network_of(transport);
+    network->socket.wants_arrival = transport->wants_arrival;
     int size;
     if (transport->is_encrypted) {
         size = crier_tls_read(network->tls, out, capacity, fault);
@@ -185,6 +187,8 @@ static int network_read(struct crier_transport *transport, void *out, size_t cap
         if (size < 0)
             return socket_failed(&network->socket, fault);
     }
+    transport->arrival = network->socket.arrival;
+    crier_waiter_refresh(&network->waiter);
     if (size != 0 || network->write_fault.error == 0)
         return size;
     *fault = network->write_fault;
@@ -248,15 +252,13 @@ int crier_network_new(struct crier_transport **out, const struct crier_addresses
     network->transport.ops = &network_ops;
     network->target_count = servers->count;
 
-    bool needs_tls = false;
+    int rc = crier_waiter_open(&network->waiter) ? 0 : CRIER_ESYSTEM;
     for (size_t i = 0; i < servers->count; i++) {
         struct target *target = &network->targets[i];
         crier_address_parse(&target->address, servers->at[i]);
         target->has_name = !crier_endpoint_from_literal(&target->literal, &target->address);
-        needs_tls |= target->address.transport == CRIER_TRANSPORT_TLS;
     }
-    int rc = crier_waiter_open(&network->waiter) ? 0 : CRIER_ESYSTEM;
-    if (rc == 0 && needs_tls)
+    if (rc == 0 && servers->has_tls)
         rc = crier_tls_new(&network->tls, ca_file);
     if (rc < 0) {
         network_destroy(&network->transport);

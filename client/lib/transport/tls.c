@@ -87,6 +87,27 @@ static void load_algorithms(SSL_CTX *context)
     SSL_free(connection);
 }
 
+#ifdef _WIN32
+static void add_root(struct span certificate, void *store)
+{
+    X509 *root = d2i_X509(NULL, &certificate.data, (long)certificate.size);
+    if (root != NULL)
+        X509_STORE_add_cert(store, root);
+    X509_free(root);
+}
+#endif
+
+/* On Windows, OpenSSL's default folder is wherever its builder put it, and anybody may own it. */
+static int load_system_roots(SSL_CTX *context)
+{
+#ifdef _WIN32
+    crier_system_list_roots(add_root, SSL_CTX_get_cert_store(context));
+    return 1;
+#else
+    return SSL_CTX_set_default_verify_paths(context);
+#endif
+}
+
 static int configure(struct crier_tls *tls, const char *ca_file)
 {
     BIO_meth_set_read(tls->socket_method, read_socket);
@@ -103,8 +124,8 @@ static int configure(struct crier_tls *tls, const char *ca_file)
     /* A CA file may hold an intermediate or the broker's own certificate, without their root. */
     if (ca_file != NULL)
         X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
-    int loaded = ca_file != NULL ? SSL_CTX_load_verify_file(context, ca_file)
-                                 : SSL_CTX_set_default_verify_paths(context);
+    int loaded =
+        ca_file != NULL ? SSL_CTX_load_verify_file(context, ca_file) : load_system_roots(context);
     if (loaded != 1)
         return CRIER_ETLS;
     load_algorithms(context);
@@ -213,7 +234,7 @@ static int explain_failure(const struct crier_tls *tls, struct crier_fault *faul
     if (tls->socket_failed)
         return crier_fault_set(fault, CRIER_ECONNECT, "%s", tls->socket->problem);
     if (error == 0)
-        return crier_fault_set(fault, CRIER_ECONNECT, "the broker closed the connection");
+        return crier_fault_set(fault, CRIER_ECONNECT, CRIER_END_OF_STREAM);
     const char *reason = ERR_reason_error_string(error);
     return crier_fault_set(fault, CRIER_ETLS, "TLS failed: %s",
                            reason != NULL ? reason : "no reason given");

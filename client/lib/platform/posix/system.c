@@ -1,21 +1,20 @@
 /*
- * system.c - time, a seed and fork detection on Linux.
+ * system.c - time, a seed and fork detection on Linux and macOS.
  */
 #include "client/lib/platform/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include "client/lib/platform/posix/helpers.h"
+
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <time.h>
-#include <unistd.h>
 
 static double read_clock(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return seconds_of(now);
 }
 
 double crier_system_now(void)
@@ -25,7 +24,11 @@ double crier_system_now(void)
 
 double crier_system_now_coarse(void)
 {
+#ifdef CLOCK_MONOTONIC_COARSE
     return read_clock(CLOCK_MONOTONIC_COARSE);
+#else
+    return crier_system_now();
+#endif
 }
 
 double crier_system_date(void)
@@ -33,28 +36,51 @@ double crier_system_date(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+#ifdef __APPLE__
+
+uint64_t crier_system_seed(void)
+{
+    uint64_t seed;
+    arc4random_buf(&seed, sizeof(seed));
+    return seed;
+}
+
+int *crier_owner_new(void)
+{
+    return calloc(1, sizeof(int));
+}
+
+void crier_owner_free(int *owner)
+{
+    free(owner);
+}
+
+#else
+
 uint64_t crier_system_seed(void)
 {
     uint64_t seed;
     return getrandom(&seed, sizeof(seed), GRND_NONBLOCK) > 0 ? seed : (uint64_t)getpid();
 }
 
-/* The flag has a page to itself, which the kernel zeroes in a child. Using it costs no call. */
-bool *crier_fork_flag_new(void)
+/* The owner has a page to itself, which the kernel zeroes in a child. Using it costs no call. */
+int *crier_owner_new(void)
 {
     void *page =
-        mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED)
         return NULL;
-    madvise(page, sizeof(bool), MADV_WIPEONFORK);
+    madvise(page, sizeof(int), MADV_WIPEONFORK);
     return page;
 }
 
-void crier_fork_flag_free(bool *flag)
+void crier_owner_free(int *owner)
 {
-    if (flag != NULL)
-        munmap(flag, sizeof(*flag));
+    if (owner != NULL)
+        munmap(owner, sizeof(*owner));
 }
+
+#endif
 
 const char *crier_file_problem(const char *path)
 {

@@ -1,11 +1,12 @@
 /*
- * descriptor.h - a helper for the POSIX files in this folder. Nothing outside it includes this.
+ * helpers.h - helpers for descriptors and times. Only this folder includes it.
  */
-#ifndef CRIER_PLATFORM_DESCRIPTOR_H
-#define CRIER_PLATFORM_DESCRIPTOR_H
+#ifndef CRIER_PLATFORM_POSIX_HELPERS_H
+#define CRIER_PLATFORM_POSIX_HELPERS_H
 
 #include <errno.h>
 #include <fcntl.h>
+#include <time.h>
 #include <unistd.h>
 
 /*
@@ -22,6 +23,17 @@ static inline int avoid_standard_streams(int fd)
     close(fd);
     errno = error;
     return moved;
+}
+
+static inline struct timespec timespec_of(double seconds)
+{
+    time_t whole = (time_t)seconds;
+    return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
+}
+
+static inline double seconds_of(struct timespec time)
+{
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
 #endif

@@ -1,9 +1,9 @@
 /*
- * waiter.c - the waiter on Linux, which is an epoll instance.
+ * epoll.c - the waiter on Linux, which is an epoll instance.
  */
 #include "client/lib/platform/waiter.h"
 
-#include "client/lib/platform/descriptor.h"
+#include "client/lib/platform/posix/helpers.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -53,8 +53,7 @@ void crier_waiter_remove(struct crier_waiter *waiter, const struct crier_socket 
 bool crier_waiter_wait(struct crier_waiter *waiter, double seconds)
 {
     /* We avoid epoll_wait(), which counts in milliseconds and fails after SIGSTOP and SIGCONT. */
-    time_t whole = (time_t)seconds;
-    struct timespec timeout = {whole, (long)((seconds - (double)whole) * 1e9)};
+    struct timespec timeout = timespec_of(seconds);
     struct pollfd watched = {.fd = (int)waiter->handle, .events = POLLIN};
     return ppoll(&watched, 1, &timeout, NULL) >= 0;
 }
