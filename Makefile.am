@@ -31,6 +31,7 @@ include broker/net/Makefile.inc
 include broker/store/Makefile.inc
 include broker/backplane/Makefile.inc
 include broker/daemon/Makefile.inc
+include client/cmake/Makefile.inc
 include client/lib/Makefile.inc
 include client/kit/Makefile.inc
 include client/cli/Makefile.inc
