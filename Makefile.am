@@ -62,6 +62,7 @@ check-local:
 	@echo "The tests need Check, which configure did not find." >&2; exit 1
 endif
 include tests/conformance/Makefile.inc
+include tests/clients/Makefile.inc
 include tests/release/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc
