@@ -57,6 +57,15 @@ static void replace(struct crier_tree *tree, const struct crier_tree_node *old,
     attach(tree, substitute, parent, side_of(old, parent));
 }
 
+void crier_tree_replace(struct crier_tree *tree, const struct crier_tree_node *old,
+                        struct crier_tree_node *node)
+{
+    *node = *old;
+    replace(tree, old, node);
+    attach(tree, old->children[CRIER_LEFT], node, CRIER_LEFT);
+    attach(tree, old->children[CRIER_RIGHT], node, CRIER_RIGHT);
+}
+
 /* Lift the child on this side above `node`, keeping the order. Returns that child. */
 static struct crier_tree_node *lift_child(struct crier_tree *tree, struct crier_tree_node *node,
                                           enum crier_tree_side side)

@@ -29,6 +29,10 @@ void crier_tree_insert(struct crier_tree *tree, struct crier_tree_node *node,
                        struct crier_tree_node *parent, enum crier_tree_side side);
 void crier_tree_remove(struct crier_tree *tree, struct crier_tree_node *node);
 
+/* Put `node` in the place of `old`, which leaves the tree. */
+void crier_tree_replace(struct crier_tree *tree, const struct crier_tree_node *old,
+                        struct crier_tree_node *node);
+
 /* These return NULL where there is no such node. */
 struct crier_tree_node *crier_tree_first(const struct crier_tree *tree);
 struct crier_tree_node *crier_tree_next(struct crier_tree_node *node);

@@ -8,16 +8,22 @@ static struct index_node *node_of(struct crier_tree_node *links)
     return CONTAINER_OR_NULL(links, struct index_node, links);
 }
 
-void index_add(struct index *index, struct index_node *node, struct span name)
+struct index_node *index_add(struct index *index, struct index_node *node, struct span name)
 {
     struct crier_tree_node *parent = NULL;
     enum crier_tree_side side = CRIER_LEFT;
-    for (struct crier_tree_node *at = index->tree.root; at != NULL; at = at->children[side]) {
-        parent = at;
-        side = span_compare(name, node_of(at)->name) < 0 ? CRIER_LEFT : CRIER_RIGHT;
-    }
     node->name = name;
+    for (struct crier_tree_node *at = index->tree.root; at != NULL; at = at->children[side]) {
+        int order = span_compare(name, node_of(at)->name);
+        if (order == 0) {
+            crier_tree_replace(&index->tree, at, &node->links);
+            return node_of(at);
+        }
+        parent = at;
+        side = order < 0 ? CRIER_LEFT : CRIER_RIGHT;
+    }
     crier_tree_insert(&index->tree, &node->links, parent, side);
+    return NULL;
 }
 
 void index_remove(struct index *index, struct index_node *node)

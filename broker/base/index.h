@@ -20,8 +20,11 @@ struct index {
     struct crier_tree tree;
 };
 
-/* The name must be new to the index, and must last as long as the node is in it. */
-void index_add(struct index *index, struct index_node *node, struct span name);
+/*
+ * The name must last as long as the node is in the index. Returns the node that had this name, and
+ * is now out of the index; or NULL.
+ */
+struct index_node *index_add(struct index *index, struct index_node *node, struct span name);
 void index_remove(struct index *index, struct index_node *node);
 
 /* These return NULL where there is no such node. */

@@ -161,6 +161,7 @@ void broker_on_written(struct broker *broker, const char *problem)
 {
     scheduler_begin_turn(broker);
     cache_on_written(&broker->cache.journal, problem);
+    cache_flush_journal(&broker->cache.journal); /* The disk works while the replies are sent. */
 }
 
 bool broker_save_now(struct broker *broker, bool retry)

@@ -51,6 +51,23 @@ static void check_order(const struct crier_tree *tree, const bool is_present[KEY
     require(node == NULL, "the tree has a node too many");
 }
 
+TEST(a_replacement_takes_the_place_and_the_colour_of_any_node)
+{
+    struct crier_tree tree = {0};
+    bool is_present[KEY_COUNT] = {false};
+    for (size_t key = 0; key < KEY_COUNT; key += 2) {
+        insert(&tree, &nodes[key]);
+        is_present[key] = true;
+    }
+    for (size_t key = 0; key < KEY_COUNT; key += 2) {
+        crier_tree_replace(&tree, &nodes[key], &nodes[key + 1]);
+        is_present[key] = false;
+        is_present[key + 1] = true;
+        check_balance(tree.root, NULL);
+        check_order(&tree, is_present);
+    }
+}
+
 TEST(tree_stays_ordered_and_balanced_through_random_changes)
 {
     struct rng rng = {1};

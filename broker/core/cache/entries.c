@@ -134,25 +134,33 @@ static void set_cached(struct entries *entries, struct entry *entry, bool is_cac
     all->memory.cache = entries->bytes < limit ? entries->bytes : limit;
 }
 
-/* The caller gives the set's reference to the entry. */
-static void link_entry(struct entries *entries, struct entry *entry)
+/* The entry has just left the index. The caller takes over the set's reference to it. */
+static void forget_entry(struct entries *entries, struct entry *entry)
 {
-    index_add(&entries->by_topic, &entry->by_topic, cache_entry_topic(entry));
-    timers_schedule(&entries->expiries, &entry->timer, entry->expiry);
-    entries->count++;
-    set_cached(entries, entry, true);
-    struct cached_message message = cache_read_entry(entry, entries->router->all->now);
-    routing_deliver_change(entries->router, &message);
-}
-
-/* The caller takes over the set's reference to the entry. */
-static void unlink_entry(struct entries *entries, struct entry *entry)
-{
-    index_remove(&entries->by_topic, &entry->by_topic);
     timers_cancel(&entries->expiries, &entry->timer);
     entries->count--;
     if (entry->is_owned)
         LIST_REMOVE(ownership_of(entry), in_list);
+}
+
+/* Returns the entry that this one replaces, with the set's reference to it; or NULL. */
+static struct entry *link_entry(struct entries *entries, struct entry *entry)
+{
+    struct index_node *node = index_add(&entries->by_topic, &cache_retain_entry(entry)->by_topic,
+                                        cache_entry_topic(entry));
+    struct entry *replaced = CONTAINER_OR_NULL(node, struct entry, by_topic);
+    if (replaced != NULL)
+        forget_entry(entries, replaced);
+    timers_schedule(&entries->expiries, &entry->timer, entry->expiry);
+    entries->count++;
+    return replaced;
+}
+
+static void count_and_announce(struct entries *entries, struct entry *entry)
+{
+    set_cached(entries, entry, true);
+    struct cached_message message = cache_read_entry(entry, entries->router->all->now);
+    routing_deliver_change(entries->router, &message);
 }
 
 static void discard_messages(struct entries *entries, struct entry *entry)
@@ -161,12 +169,9 @@ static void discard_messages(struct entries *entries, struct entry *entry)
     cache_release_entry(entry);
 }
 
-/* Make the topic's present messages the history of `entry`, and discard all but `kept` of them. */
-static void take_over_history(struct entries *entries, struct entry *entry, size_t kept)
+/* Discard all but `kept` of the messages before `entry`. */
+static void trim_history(struct entries *entries, struct entry *entry, size_t kept)
 {
-    entry->older = cache_find_entry(entries, cache_entry_topic(entry), 0);
-    if (entry->older != NULL)
-        unlink_entry(entries, entry->older);
     struct entry *oldest = entry;
     for (; oldest->older != NULL && entry->history <= kept; oldest = oldest->older)
         entry->history++;
@@ -178,25 +183,24 @@ static void take_over_history(struct entries *entries, struct entry *entry, size
 void cache_put_entry(struct entries *entries, struct entry *entry, size_t kept,
                      struct session *owner)
 {
-    take_over_history(entries, entry, kept);
+    entry->older = link_entry(entries, entry);
+    trim_history(entries, entry, kept);
     if (entry->is_owned)
         LIST_INSERT_HEAD(&owner->extras->owned, ownership_of(entry), in_list);
-    link_entry(entries, cache_retain_entry(entry));
+    count_and_announce(entries, entry);
 }
 
 void cache_restore_entry(struct entries *entries, struct entry *entry)
 {
-    struct entry *expired = cache_find_entry(entries, cache_entry_topic(entry), 0);
-    if (expired != NULL) {
-        unlink_entry(entries, expired);
-        discard_messages(entries, expired);
-    }
-    link_entry(entries, cache_retain_entry(entry));
+    struct entry *expired = link_entry(entries, entry);
+    discard_messages(entries, expired);
+    count_and_announce(entries, entry);
 }
 
 void cache_remove_entry(struct entries *entries, struct entry *entry)
 {
-    unlink_entry(entries, entry);
+    index_remove(&entries->by_topic, &entry->by_topic);
+    forget_entry(entries, entry);
     routing_deliver_change(entries->router,
                            &(struct cached_message){.topic = cache_entry_topic(entry)});
     discard_messages(entries, entry);

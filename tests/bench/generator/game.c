@@ -71,7 +71,8 @@ static void take_step(struct play *play, struct step *step)
     }
     if (client->server->entrant->is_paced && !step->has_paced) {
         struct network network = play->game->network;
-        int64_t first = step->frame + 4 * FRAME - now() - network.delay - network.jitter - 1500000;
+        int64_t first =
+            step->frame + 400 * FRAME - now() - network.delay - network.jitter - 1500000;
         request_pace(client, (uint64_t)(first % FRAME / 1000), (FRAME + 500) / 1000);
         step->has_paced = step->frame > play->from - 3 * FRAME;
     }
