@@ -5,6 +5,7 @@ dist_man_MANS += man/crier.3
 # client/CMakeLists.txt reads the names of the sources from this file too.
 client_lib_libcrier_la_SOURCES = \
 	client/lib/api/client.c client/lib/api/client.h \
+	client/lib/api/events.c client/lib/api/events.h \
 	client/lib/api/getters.c \
 	client/lib/api/jwt.c client/lib/api/jwt.h \
 	client/lib/api/message.c \
@@ -41,6 +42,7 @@ client_lib_libcrier_la_SOURCES = \
 	client/lib/session/engine.c client/lib/session/engine.h \
 	client/lib/session/entries.c client/lib/session/entries.h \
 	client/lib/session/errors.c client/lib/session/errors.h \
+	client/lib/session/events.c client/lib/session/events.h \
 	client/lib/session/heartbeat.c client/lib/session/heartbeat.h \
 	client/lib/session/hello.c client/lib/session/hello.h \
 	client/lib/session/inspect.c client/lib/session/inspect.h \

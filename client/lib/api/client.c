@@ -3,6 +3,7 @@
  */
 #include "client/lib/api/client.h"
 
+#include "client/lib/api/events.h"
 #include "client/lib/api/jwt.h"
 #include "client/lib/platform/system.h"
 #include "client/lib/session/outbox.h"
@@ -19,6 +20,7 @@
 enum {
     DEFAULT_MAX_QUEUE = 16 << 20,
     DEFAULT_MAX_LOCAL = 1 << 20,
+    DEFAULT_MAX_EVENTS = 1 << 20,
     SMALLEST_QUEUE = 1 << 10, /* The library's own frames must not fill the queue. */
     FIRST_OPTIONS_SIZE = offsetof(crier_options, max_local) + sizeof(size_t),
     LARGEST_OPTIONS_SIZE = 4 << 10,
@@ -46,6 +48,10 @@ static void fill_in_defaults(crier_options *options)
         options->max_queue = DEFAULT_MAX_QUEUE;
     if (options->max_local == 0)
         options->max_local = DEFAULT_MAX_LOCAL;
+    if (options->max_events == 0)
+        options->max_events = DEFAULT_MAX_EVENTS;
+    if (options->events && options->on_status == NULL)
+        options->on_status = crier_queue_status;
 }
 
 /* Each comparison is written so that a NaN fails it. */

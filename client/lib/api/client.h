@@ -6,6 +6,7 @@
 
 #include "client/lib/platform/system.h"
 #include "client/lib/session/engine.h"
+#include "client/lib/session/updates.h"
 
 struct crier {
     struct crier_engine engine;
@@ -14,6 +15,11 @@ struct crier {
     int *owner; /* The process that last sent or polled. See crier_owner_new(). */
     char checked_topic[CRIER_MAX_TOPIC + 1]; /* The last valid topic that was sent to. */
     size_t checked_size;
+
+    crier_draft draft;   /* This is zeroed unless the program has just taken an update's event. */
+    int64_t lost_events; /* Memory was short for these, and the program has not been told. */
+    crier_event loss_event;
+    crier_status loss_status;
 };
 
 /* Copy the program's options, check them and fill in the defaults. Returns 0 or a negative code. */

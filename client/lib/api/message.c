@@ -43,10 +43,7 @@ const void *crier_message_packed(size_t *size, const crier_message *message)
 
 crier_message *crier_message_copy(const crier_message *message)
 {
-    crier_message *copy = malloc(sizeof(*copy) + crier_message_size(message));
-    if (copy != NULL)
-        crier_message_copy_to(copy, copy + 1, message);
-    return copy;
+    return crier_message_clone(message);
 }
 
 void crier_message_free(crier_message *copy)

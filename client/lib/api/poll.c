@@ -3,8 +3,9 @@
  *
  * All of them repeat the engine's step. They differ in when they stop, and in whether they sleep.
  */
-#include "client/lib/api/client.h"
+#include "client/lib/api/events.h"
 #include "client/lib/session/calls.h"
+#include "client/lib/session/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/reader.h"
 #include "client/lib/session/recovery.h"
@@ -87,6 +88,7 @@ static int abandon_client(crier *client)
 {
     crier_recovery_abandon(&client->engine, CRIER_ECLOSED);
     crier_recovery_continue(&client->engine, INFINITY);
+    crier_updates_abandon(&client->engine);
     int lost = clamp_to_int(client->engine.lost);
     crier_client_free(client);
     return lost;
@@ -108,6 +110,7 @@ int crier_close(crier *client, double timeout)
         engine->is_closing = true;
         client->close_timeout = isnan(timeout) ? 0 : timeout;
         crier_barrier_set(engine);
+        crier_events_clear(engine);
     }
     if (client->is_polling) {
         crier_calls_close(engine);
@@ -134,6 +137,8 @@ static int begin_polling(crier *client, double seconds)
     if (client->is_polling)
         return CRIER_EBUSY;
     crier_client_claim(client);
+    if (client->draft.update != NULL)
+        crier_submit_draft(client);
     client->is_polling = true;
     client->engine.callbacks.count = 0;
     return 0;
@@ -184,6 +189,7 @@ int crier_wait(crier *client, double timeout)
     if (rc < 0)
         return rc;
     struct crier_engine *engine = &client->engine;
+    engine->callbacks.count = (unsigned)clamp_to_int(engine->events.count);
     /* Once the client has ended, nothing could ever end a wait that has no timeout. */
     rc = run_until(engine, deadline_after(engine->environment.now(), timeout),
                    timeout < 0 ? has_run_callback_or_ended : has_run_callback);
@@ -192,16 +198,22 @@ int crier_wait(crier *client, double timeout)
     return end_polling(client, rc < 0 ? rc : clamp_to_int(engine->callbacks.count));
 }
 
+static bool waits_for_program(const struct crier_engine *engine)
+{
+    return engine->events.is_full || engine->updates.postponed_count > 0;
+}
+
 static bool is_synced(const struct crier_engine *engine)
 {
-    bool has_passed = engine->barrier.state == CRIER_BARRIER_PASSED &&
-                      crier_list_is_empty(&engine->watches.sweeping);
-    return has_passed || engine->is_closing || is_waiting_pointless(engine);
+    return crier_barrier_has_passed(engine) || waits_for_program(engine) || engine->is_closing ||
+           is_waiting_pointless(engine);
 }
 
 static int take_sync_result(struct crier_engine *engine)
 {
-    if (engine->barrier.state != CRIER_BARRIER_PASSED)
+    if (waits_for_program(engine))
+        return CRIER_EPENDING;
+    if (!crier_barrier_has_passed(engine))
         return engine->phase == CRIER_PHASE_ENDED ? engine->recovery.final_error
                                                   : engine->servers.current->last_error.error;
     int result = engine->first_failure;
@@ -247,7 +259,9 @@ int crier_fd(const crier *client)
 
 double crier_timeout(const crier *client)
 {
-    return client != NULL ? crier_engine_timeout(&client->engine) : 0;
+    if (client == NULL || client->engine.events.count > 0 || client->draft.update != NULL)
+        return 0;
+    return crier_engine_timeout(&client->engine);
 }
 
 size_t crier_max_send(const crier *client)

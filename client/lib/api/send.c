@@ -1,7 +1,7 @@
 /*
  * send.c - the calls that queue a request. Each does all of its work or none.
  */
-#include "client/lib/api/client.h"
+#include "client/lib/api/events.h"
 #include "client/lib/session/calls.h"
 #include "client/lib/session/entries.h"
 #include "client/lib/session/inspect.h"
@@ -85,7 +85,26 @@ int crier_call(crier *client, const char *topic, const crier_value *args, size_t
     if (!is_within(timeout, CRIER_MAX_CALL_TIMEOUT_MS / 1000.0) || !has_only(flags, CRIER_RETRY))
         return CRIER_EINVAL;
     return crier_call_begin(&client->engine, &message, timeout > 0 ? timeout : DEFAULT_CALL_TIMEOUT,
-                            flags & CRIER_RETRY, on_answer, owner);
+                            flags & CRIER_RETRY,
+                            CRIER_OR_EVENT(client, on_answer, crier_queue_reply), owner);
+}
+
+int crier_ping(crier *client, crier_reply_fn *on_reply, void *owner)
+{
+    on_reply = CRIER_OR_EVENT(client, on_reply, crier_queue_reply);
+    if (client == NULL || on_reply == NULL)
+        return CRIER_EINVAL;
+    crier_client_claim(client);
+    struct crier_engine *engine = &client->engine;
+    struct crier_request *request;
+    /* The library's own PINGs may use ids beyond the limit, but the program's may not. */
+    int rc = engine->requests.in_use < CRIER_MAX_REQUESTS
+                 ? crier_outbox_begin_request(&request, engine, CRIER_OP_PING, span_of(""), 0)
+                 : CRIER_EFULL;
+    if (rc < 0)
+        return rc;
+    crier_frame_begin(&engine->scratch, CRIER_OP_PING, request->id, 0);
+    return crier_outbox_finish_request(engine, request, on_reply, owner);
 }
 
 /* ---- Entries ---- */
@@ -113,13 +132,15 @@ static int store(crier *client, const char *topic, const crier_value *args, size
 int crier_cache(crier *client, const char *topic, const crier_value *args, size_t count, double ttl,
                 unsigned flags)
 {
-    return crier_cache_if(client, topic, CRIER_ANY_VERSION, args, count, ttl, flags, NULL, NULL);
+    struct crier_store_options options = {CRIER_ANY_VERSION, ttl, .flags = flags};
+    return store(client, topic, args, count, options, NULL, NULL);
 }
 
 int crier_cache_if(crier *client, const char *topic, uint64_t version, const crier_value *args,
                    size_t count, double ttl, unsigned flags, crier_reply_fn *on_reply, void *owner)
 {
     struct crier_store_options options = {version, ttl, .flags = flags};
+    on_reply = CRIER_OR_EVENT(client, on_reply, crier_queue_reply);
     return store(client, topic, args, count, options, on_reply, owner);
 }
 
@@ -142,6 +163,7 @@ static int pull(crier *client, const char *topic, uint64_t version, unsigned fla
     if (!has_only(flags, CRIER_KEEP | CRIER_QUIET | CRIER_META) || !is_version(version))
         return CRIER_EINVAL;
     struct crier_request *request;
+    on_reply = CRIER_OR_EVENT(client, on_reply, crier_queue_reply);
     rc = crier_pull_begin(&request, &client->engine, name, version, flags);
     if (rc == 0)
         crier_request_set_callback(&client->engine.requests, request, on_reply, owner);
@@ -167,6 +189,8 @@ int crier_update(crier *client, const char *topic, crier_update_fn *change, doub
     int rc = check_topic(&name, client, topic);
     if (rc < 0)
         return rc;
+    change = CRIER_OR_EVENT(client, change, crier_queue_update);
+    on_done = CRIER_OR_EVENT(client, on_done, crier_queue_reply);
     if (change == NULL || !is_within(ttl, LONGEST_TTL) || !has_only(flags, CRIER_ANNOUNCE))
         return CRIER_EINVAL;
     struct crier_update_request request = {change, ttl, flags, on_done, owner};
@@ -175,7 +199,7 @@ int crier_update(crier *client, const char *topic, crier_update_fn *change, doub
 
 int crier_draft_set(crier_draft *draft, const crier_value *args, size_t count)
 {
-    if (draft == NULL)
+    if (draft == NULL || draft->update == NULL)
         return CRIER_EINVAL;
     struct crier_args checked;
     draft->error = crier_args_check(&checked, args, count, CRIER_ARGS_DEPTH);
@@ -232,6 +256,7 @@ int crier_remove_will(crier *client)
 int crier_inspect(crier *client, const char *what, const char *match, crier_reply_fn *on_page,
                   void *owner)
 {
+    on_page = CRIER_OR_EVENT(client, on_page, crier_queue_reply);
     if (client == NULL || what == NULL || on_page == NULL || !crier_text_is_name(span_of(what)))
         return CRIER_EINVAL;
     struct span pattern = span_of(match != NULL ? match : "");
@@ -259,5 +284,6 @@ int crier_kick(crier *client, const char *user, double ban, crier_reply_fn *on_r
     crier_pack_map(&engine->scratch, ban > 0);
     if (ban > 0)
         crier_pack_uint_pair(&engine->scratch, "ban_ms", crier_milliseconds(ban));
+    on_reply = CRIER_OR_EVENT(client, on_reply, crier_queue_reply);
     return crier_outbox_finish_request(engine, request, on_reply, owner);
 }

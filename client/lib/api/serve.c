@@ -1,7 +1,7 @@
 /*
  * serve.c - the calls of a worker.
  */
-#include "client/lib/api/client.h"
+#include "client/lib/api/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/worker.h"
 
@@ -12,6 +12,7 @@ enum {
 crier_handle crier_serve(crier *client, const char *pattern, crier_call_fn *on_call, void *owner,
                          unsigned concurrency)
 {
+    on_call = CRIER_OR_EVENT(client, on_call, crier_queue_call);
     if (client == NULL || pattern == NULL || on_call == NULL || concurrency > CRIER_MAX_CONCURRENCY)
         return CRIER_EINVAL;
     if (crier_pattern_check(span_of(pattern)) != NULL)

@@ -1,7 +1,8 @@
 /*
  * subscribe.c - the calls that add and remove handlers.
  */
-#include "client/lib/api/client.h"
+#include "client/lib/api/events.h"
+#include "client/lib/session/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/updates.h"
 #include "client/lib/session/watches.h"
@@ -11,6 +12,7 @@ static crier_handle add_handler(crier *client, const char *pattern, crier_handle
                                 void *owner, unsigned history, unsigned flags)
 {
     const unsigned known = CRIER_REPLAY | CRIER_LATEST | CRIER_ONCE | CRIER_META;
+    handler = CRIER_OR_EVENT(client, handler, crier_queue_message);
     if (client == NULL || pattern == NULL || handler == NULL || (flags & ~known) != 0)
         return CRIER_EINVAL;
     if (crier_pattern_check(span_of(pattern)) != NULL)
@@ -25,6 +27,8 @@ static crier_handle add_handler(crier *client, const char *pattern, crier_handle
         return CRIER_EFULL;
     if (!crier_delivery_reserve(&engine->delivery))
         return CRIER_ENOMEM;
+    if (handler == crier_queue_message && (flags & CRIER_ONCE))
+        flags ^= CRIER_ONCE | CRIER_ONCE_TAKEN;
     return crier_handler_add(&engine->handlers, span_of(pattern), handler, owner, flags, history);
 }
 
@@ -79,6 +83,7 @@ int crier_unsubscribe_owner(crier *client, const void *owner)
         return CRIER_EINVAL;
     struct crier_engine *engine = &client->engine;
     int count = crier_requests_remove_owner(&engine->requests, owner) +
+                crier_events_remove_owner(&engine->events, owner) +
                 crier_services_remove_owner(engine, owner) +
                 crier_watches_remove_owner(engine, owner) +
                 crier_updates_remove_owner(&engine->updates, owner);

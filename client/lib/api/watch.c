@@ -1,7 +1,7 @@
 /*
  * watch.c - the calls that start, read and end a watch.
  */
-#include "client/lib/api/client.h"
+#include "client/lib/api/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/watches.h"
 
@@ -17,7 +17,7 @@ crier_handle crier_watch(crier *client, const char *pattern, crier_watch_fn *on_
         rc = crier_watch_add(&watch, &client->engine, span_of(pattern), owner);
     if (rc != 0)
         return rc;
-    watch->on_event = on_event;
+    watch->on_event = CRIER_OR_EVENT(client, on_event, crier_queue_change);
     return watch->handle;
 }
 

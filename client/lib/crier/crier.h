@@ -5,7 +5,7 @@
  * inside crier_poll(), crier_wait(), crier_sync() and crier_close(), and nowhere else. A client
  * belongs to one thread at a time. The library starts a thread only to look a host name up.
  * Times are seconds. A call returns 0 or more for success and a negative CRIER_E code for failure,
- * and copies whatever it needs of its arguments.
+ * and copies whatever it needs of its arguments. To receive without callbacks, see "Events" below.
  *
  * crierd 0.1.0 has no calls, watches, versions, history, owned entries, senders, changed wills,
  * renewed tokens or kicks. While the client is connected to such a broker, a call that needs one of
@@ -67,6 +67,7 @@ enum crier_result {
     CRIER_ELATE = -29,        /* The call timed out, or came in a session that has ended. */
     CRIER_EEXPIRED = -30,     /* The token has expired. The client waits for crier_set_token(). */
     CRIER_EKICKED = -31,      /* The user was kicked or is banned, so the client stays away. */
+    CRIER_EPENDING = -32,     /* crier_sync() cannot go on until the program takes its events. */
 };
 
 /* Returns a fixed sentence for a result, and never NULL. */
@@ -126,6 +127,10 @@ typedef struct crier_options {
     double gather;  /* How long the broker may gather messages into one write (0, at most 0.1). */
     size_t max_queue; /* The limit on bytes waiting to be sent or acknowledged (16 MiB). */
     size_t max_local; /* The limit on bytes waiting for local delivery (1 MiB). */
+    size_t
+        max_events; /* With this many bytes of events waiting, the client stops reading (1 MiB). */
+    int events;     /* If not 0, a NULL callback stands for an event. See crier_next_event(). */
+    int no_pacing;  /* If not 0, the broker is never asked to write just once a frame. */
 } crier_options;
 
 /*
@@ -182,18 +187,21 @@ CRIER_API int crier_close(crier *client, double timeout);
 
 /*
  * Do the work that is ready, for about `budget` at most: connect, read, run callbacks, write.
- * Never blocks. Returns the number of callbacks run.
+ * Never blocks. Returns the number of callbacks run and events queued.
  */
 CRIER_API int crier_poll(crier *client, double budget);
 
-/* Poll until a callback has run. Returns their number, 0 if a signal came, or CRIER_ETIMEDOUT. */
+/*
+ * Poll until a callback has run or an event waits. Returns their number, 0 if a signal came, or
+ * CRIER_ETIMEDOUT.
+ */
 CRIER_API int crier_wait(crier *client, double timeout);
 
 /*
  * Poll until the broker has carried out every earlier request, and the messages due by then are
  * handled. Returns 0, CRIER_ETIMEDOUT, or the code of the first request that has failed or come
- * into doubt since the last crier_sync(). After a timeout, the next call continues. It waits for
- * updates and for the snapshots of watches, but not for the answers to calls.
+ * into doubt since the last crier_sync(). After a timeout or CRIER_EPENDING, the next call
+ * continues. It waits for updates and for the snapshots of watches, but not for answers to calls.
  */
 CRIER_API int crier_sync(crier *client, double timeout);
 
@@ -375,6 +383,13 @@ CRIER_API int crier_pull(crier *client, const char *topic, unsigned flags, crier
                          void *owner);
 
 /*
+ * Call `on_reply` once the broker has carried out every earlier request, and the messages due by
+ * then are handled. This is a barrier that does not block. Unlike crier_sync(), it does not wait
+ * for updates, and its result is only its own: 0, CRIER_EINDOUBT, or why the client ended.
+ */
+CRIER_API int crier_ping(crier *client, crier_reply_fn *on_reply, void *owner);
+
+/*
  * Ask the broker about "broker", "topics", "cache", "clients", "subscriptions" or "workers";
  * `match` is a pattern for topics and cache, or NULL. `on_page` gets CRIER_MORE for each page but
  * the last. A page's args are its rows, each a packed map; "broker" has one row.
@@ -510,6 +525,49 @@ CRIER_API const crier_message *crier_watch_get(const crier *client, crier_handle
                                                const char *topic);
 CRIER_API const crier_message *crier_watch_next(const crier *client, crier_handle watch,
                                                 const crier_message *previous);
+
+/* ---- Events ---- */
+
+/* Each kind stands for one type of callback. Later versions may add kinds: ignore those. */
+typedef enum crier_event_kind {
+    CRIER_EVENT_MESSAGE = 1, /* crier_handler_fn: `handle` and `message`. */
+    CRIER_EVENT_STATUS,      /* crier_status_fn: `status`. */
+    CRIER_EVENT_REPLY,       /* crier_reply_fn: `result`, and `message` or `failure_text`. */
+    CRIER_EVENT_CALL,        /* crier_call_fn: `handle`, `call` and `message`. */
+    CRIER_EVENT_WATCH,       /* crier_watch_fn: `handle`, `change` and `message`. */
+    CRIER_EVENT_UPDATE,      /* crier_update_fn: `message` and `draft`. */
+} crier_event_kind;
+
+/* A member that the kind does not use is 0, NULL or "". Later versions add members at the end. */
+typedef struct crier_event {
+    crier_event_kind kind;
+    int result;
+    void *owner;         /* The owner that was given with the NULL callback. It may be any tag. */
+    crier_handle handle; /* The handler, service or watch. */
+    const crier_message *message;
+    const char *topic; /* These six repeat parts of the message, to save a binding some calls. */
+    size_t topic_size;
+    const void *packed;
+    size_t packed_size;
+    const char *sender;
+    uint64_t version;
+    const crier_status *status;
+    const char *failure_text;
+    crier_call_id call;
+    crier_draft *draft; /* It is stored at the next crier_next_event(), poll, wait or sync. */
+    crier_watch_event change;
+} crier_event;
+
+/*
+ * In a client with the option `events`, every callback may be NULL, and then a poll, wait or sync
+ * queues an event where that callback would have run. This call takes the oldest event, and does no
+ * I/O. Returns 1, or with *out untouched 0 if none waits, CRIER_EINVAL or CRIER_EBUSY.
+ *
+ * The client owns the event and all that it points to, until the next crier_next_event() or
+ * crier_close(). Closing discards the events that wait, and removing a handler, service, watch or
+ * owner discards its own. A full queue loses nothing: the client stops reading until it has space.
+ */
+CRIER_API int crier_next_event(const crier_event **out, crier *client);
 
 /* ---- Topics ---- */
 

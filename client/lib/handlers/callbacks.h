@@ -13,6 +13,7 @@
 struct crier_callbacks {
     crier *client;            /* This is only passed on to the program. */
     unsigned count;           /* This many have run in the current call of the program's. */
+    crier_handle handle;      /* The handler, service or watch whose callback ran last. */
     bool is_muted;            /* A callback closed the client, and may have freed the owners. */
     const char *failure_text; /* This is NULL unless a reply callback is hearing of a failure. */
 };
@@ -24,11 +25,11 @@ static inline bool crier_callback_begin(struct crier_callbacks *callbacks)
     return !callbacks->is_muted;
 }
 
-static inline void crier_call_handler(struct crier_callbacks *callbacks, crier_handler_fn *handler,
-                                      const crier_message *message, void *owner)
+/* The same, for the callback of a handler, service or watch. */
+static inline bool crier_callback_begin_for(struct crier_callbacks *callbacks, crier_handle handle)
 {
-    if (crier_callback_begin(callbacks))
-        handler(callbacks->client, message, owner);
+    callbacks->handle = handle;
+    return crier_callback_begin(callbacks);
 }
 
 /* What a request came to: a message, or a negative result and perhaps the reason in words. */

@@ -68,7 +68,8 @@ static void run_handler(struct crier_delivery *delivery, struct crier_handler *h
         return;
     if (handler->flags & CRIER_ONCE)
         crier_handler_remove(delivery->handlers, handler);
-    crier_call_handler(delivery->callbacks, run, message, handler->owner);
+    if (crier_callback_begin_for(delivery->callbacks, handler->handle))
+        run(delivery->callbacks->client, message, handler->owner);
 }
 
 bool crier_deliver(struct crier_delivery *delivery, const struct crier_frame *frame,
@@ -97,6 +98,7 @@ bool crier_deliver(struct crier_delivery *delivery, const struct crier_frame *fr
             crier_message_read_meta(&message, &sender, rest);
     }
 
+    delivery->serial++;
     find_matches(delivery, topic);
     if (origin == CRIER_FROM_REPLAY) {
         run_handler(delivery, crier_handler_by_handle(delivery->handlers, replay_for), &message);

@@ -13,6 +13,7 @@ struct crier_delivery {
     struct crier_handlers *handlers;
     struct crier_callbacks *callbacks;
     bool trusts_meta; /* Only a broker that writes meta is sure to drop what a sender forged. */
+    uint64_t serial;  /* This counts the messages, the one that is being delivered included. */
 
     /* The handlers that match the last topic are kept, since the next message often has it too. */
     char topic[CRIER_MAX_TOPIC + 1];

@@ -3,6 +3,8 @@
  */
 #include "client/lib/handlers/message.h"
 
+#include <stdlib.h>
+
 void crier_message_init_empty(struct crier_message *out, const char *topic, crier_origin origin)
 {
     static const uint8_t empty_array[] = {0x90};
@@ -61,4 +63,12 @@ void crier_message_copy_to(struct crier_message *out, void *space,
     out->ttl = message->ttl;
     out->version = message->version;
     out->time_ms = message->time_ms;
+}
+
+struct crier_message *crier_message_clone(const struct crier_message *message)
+{
+    struct crier_message *copy = malloc(sizeof(*copy) + crier_message_size(message));
+    if (copy != NULL)
+        crier_message_copy_to(copy, copy + 1, message);
+    return copy;
 }

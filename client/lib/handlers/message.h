@@ -56,4 +56,7 @@ size_t crier_message_size(const struct crier_message *message);
 void crier_message_copy_to(struct crier_message *out, void *space,
                            const struct crier_message *message);
 
+/* Returns a copy in one allocation, which free() releases, or NULL. */
+struct crier_message *crier_message_clone(const struct crier_message *message);
+
 #endif

@@ -3,6 +3,7 @@
  */
 #include "client/lib/session/calls.h"
 
+#include "client/lib/session/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/report.h"
 #include "proto/pack.h"
@@ -93,7 +94,7 @@ void crier_calls_expire(struct crier_engine *engine, double now, double deadline
         struct crier_request *request = call_at(engine->calls.open.next);
         request->is_withdrawn = true;
         end_call(engine, request, crier_failure(CRIER_ETIMEDOUT));
-        if (engine->environment.now() >= deadline)
+        if (crier_must_pause(engine, deadline))
             return;
     }
 }

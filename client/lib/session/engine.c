@@ -5,6 +5,7 @@
 
 #include "client/lib/session/calls.h"
 #include "client/lib/session/connection.h"
+#include "client/lib/session/events.h"
 #include "client/lib/session/heartbeat.h"
 #include "client/lib/session/hello.h"
 #include "client/lib/session/owned.h"
@@ -47,6 +48,8 @@ int crier_engine_init(struct crier_engine *engine, crier *client,
     crier_list_init(&engine->calls.open);
     crier_list_init(&engine->owned.all);
     crier_list_init(&engine->updates.all);
+    crier_list_init(&engine->updates.paused);
+    crier_events_init(&engine->events);
 
     if (crier_hello_init(&engine->hello, options) < 0 ||
         crier_servers_init(&engine->servers, servers, environment->seed) < 0 ||
@@ -61,6 +64,7 @@ void crier_engine_free(struct crier_engine *engine)
     crier_servers_free(&engine->servers);
     crier_hello_free(&engine->hello);
     crier_settings_free(&engine->settings);
+    crier_events_clear(engine);
     crier_updates_free(&engine->updates);
     crier_owned_free_all(&engine->owned);
     crier_worker_free(&engine->worker);
@@ -99,12 +103,27 @@ static crier_clock *choose_clock(const struct crier_environment *environment, do
     return is_far && environment->now_coarse != NULL ? environment->now_coarse : environment->now;
 }
 
+/* With no space for events we do not listen, so silence means nothing. We still send. */
+static void step_without_reading(struct crier_engine *engine, double now, double deadline)
+{
+    struct crier_fault unused;
+    engine->has_more = true;
+    engine->heartbeat.silence = 0;
+    if (now >= engine->heartbeat.next_tick)
+        crier_heartbeat_tick(engine, now, &unused);
+    crier_write_frames(engine, deadline);
+}
+
 /* We read before we write, so that no message goes into a dead connection and so into doubt. */
 void crier_engine_step(struct crier_engine *engine, double now, double deadline)
 {
     crier_clock *clock = choose_clock(&engine->environment, deadline - now);
     deadline =
         deadline > now + SHORTEST_STEP ? sooner(deadline, now + LONGEST_STEP) : now + SHORTEST_STEP;
+    if (engine->events.is_full) {
+        step_without_reading(engine, now, deadline);
+        return;
+    }
 
     struct crier_fault fault;
     bool can_connect_further =
@@ -120,6 +139,7 @@ void crier_engine_step(struct crier_engine *engine, double now, double deadline)
 
     /* The answer to a call may be among the frames that we have not read yet. */
     crier_calls_expire(engine, rc > 0 ? now - CALL_GRACE : now, deadline);
+    crier_updates_continue(engine, now, deadline);
     crier_settings_warn(engine, now);
     engine->has_more |= crier_watches_continue(engine, deadline);
 
@@ -130,7 +150,7 @@ void crier_engine_step(struct crier_engine *engine, double now, double deadline)
 
 bool crier_engine_has_work(const struct crier_engine *engine)
 {
-    return engine->has_more || crier_writer_has_work(engine);
+    return (engine->has_more && !engine->events.is_full) || crier_writer_has_work(engine);
 }
 
 double crier_engine_timeout(const struct crier_engine *engine)
@@ -139,6 +159,7 @@ double crier_engine_timeout(const struct crier_engine *engine)
         return 0;
     double now = engine->environment.now(),
            due = sooner(engine->heartbeat.next_tick, crier_calls_next_deadline(engine));
+    due = sooner(due, crier_updates_next_time(&engine->updates));
     if (engine->phase == CRIER_PHASE_CONNECTING &&
         engine->environment.transport->state == CRIER_TRANSPORT_IDLE)
         due = sooner(due, engine->servers.current->due);

@@ -22,7 +22,7 @@
  *     entries, recovery
  *     owned
  *     calls, heartbeat, inspect, settings, watches, worker
- *     control, deferred, errors, outbox, report
+ *     control, deferred, errors, events, outbox, report
  *     encode, queue, requests, servers
  */
 #ifndef CRIER_SESSION_ENGINE_H

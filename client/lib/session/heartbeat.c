@@ -4,6 +4,7 @@
 #include "client/lib/session/heartbeat.h"
 
 #include "client/lib/session/control.h"
+#include "client/lib/session/outbox.h"
 #include "client/lib/session/report.h"
 
 #define LONGEST_PERIOD (CRIER_ACK_WITHIN_MS / 2000.0)
@@ -70,8 +71,7 @@ int crier_heartbeat_tick(struct crier_engine *engine, double now, struct crier_f
 {
     struct crier_heartbeat *heartbeat = &engine->heartbeat;
     heartbeat->next_tick = now + heartbeat->period;
-    if (engine->barrier.state == CRIER_BARRIER_PASSED &&
-        crier_list_is_empty(&engine->watches.sweeping) && engine->barrier.ticks++ > 0)
+    if (crier_barrier_has_passed(engine) && engine->barrier.ticks++ > 0)
         engine->barrier.state = CRIER_BARRIER_NONE; /* No crier_sync() came back for it. */
 
     /* In these states we are not listening, so silence means nothing. */

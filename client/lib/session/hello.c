@@ -140,9 +140,24 @@ static void go_online(struct crier_engine *engine)
     crier_servers_on_connected(&engine->servers);
 }
 
-static int resume_session(struct crier_engine *engine, uint64_t offset, struct crier_fault *fault)
+/* A session may resume on a restarted broker that has other limits and features. */
+static void adopt_limits(struct crier_engine *engine, const struct welcome *welcome)
 {
     struct crier_session *session = &engine->session;
+    size_t max_frame = welcome->max_frame < LARGEST_FRAME ? welcome->max_frame : LARGEST_FRAME;
+    session->max_send = welcome->max_send < max_frame ? welcome->max_send : max_frame;
+    /* The rest of a resumed stream may hold frames from before the limit was lowered. */
+    if (!welcome->resumed || max_frame > session->max_frame)
+        session->max_frame = max_frame;
+    session->features = welcome->features;
+    engine->delivery.trusts_meta = welcome->features & CRIER_FEATURE_META;
+}
+
+static int resume_session(struct crier_engine *engine, const struct welcome *welcome,
+                          struct crier_fault *fault)
+{
+    struct crier_session *session = &engine->session;
+    uint64_t offset = welcome->received;
     if (!session->is_resumable ||
         crier_stream_can_resume(&session->stream, offset) != CRIER_RESUME_OK) {
         session->is_resumable = false;
@@ -150,6 +165,7 @@ static int resume_session(struct crier_engine *engine, uint64_t offset, struct c
                                "the broker resumed at an impossible offset");
     }
     crier_stream_resume(&session->stream, &engine->pool, offset);
+    adopt_limits(engine, welcome);
     go_online(engine);
     crier_report(engine, (crier_status){.kind = CRIER_RESUMED},
                  "connected again, with nothing missing");
@@ -163,11 +179,7 @@ static void accept_new_session(struct crier_engine *engine, const struct welcome
     engine->phase = CRIER_PHASE_RECOVERING;
     session->number++;
     session->is_resumable = span_copy(session->id, welcome->session).size > 0;
-    session->max_frame = welcome->max_frame < LARGEST_FRAME ? welcome->max_frame : LARGEST_FRAME;
-    session->max_send =
-        welcome->max_send < session->max_frame ? welcome->max_send : session->max_frame;
-    session->features = welcome->features;
-    engine->delivery.trusts_meta = welcome->features & CRIER_FEATURE_META;
+    adopt_limits(engine, welcome);
 }
 
 void crier_hello_open_session(struct crier_engine *engine)
@@ -225,7 +237,7 @@ int crier_hello_on_answer(struct crier_engine *engine, const struct crier_frame 
                                crier_strerror(CRIER_EPROTOCOL));
     crier_settings_on_welcome(&engine->settings, welcome.resumed);
     if (welcome.resumed)
-        return resume_session(engine, welcome.received, fault);
+        return resume_session(engine, &welcome, fault);
     accept_new_session(engine, &welcome);
     return 0;
 }

@@ -42,6 +42,14 @@ int crier_outbox_finish_request(struct crier_engine *engine, struct crier_reques
 /* Ask for a PING, or a BYE when closing, after all that is queued now. */
 void crier_barrier_set(struct crier_engine *engine);
 
+/* Returns whether the barrier is answered, and the work that earlier answers began is done. */
+static inline bool crier_barrier_has_passed(const struct crier_engine *engine)
+{
+    return engine->barrier.state == CRIER_BARRIER_PASSED &&
+           crier_list_is_empty(&engine->watches.sweeping) &&
+           crier_list_is_empty(&engine->updates.paused) && engine->updates.postponed_count == 0;
+}
+
 /* Call this after queueing work for an earlier request, so that crier_sync() waits for it too. */
 void crier_barrier_extend(struct crier_engine *engine);
 

@@ -192,7 +192,7 @@ int crier_read_frames(struct crier_engine *engine, crier_clock *clock, double de
         if (rc <= 0)
             return rc;
         engine->heartbeat.silence = 0;
-        if (clock() >= deadline)
+        if (engine->events.is_full || clock() >= deadline)
             return 1;
     }
     return 0;
@@ -202,7 +202,7 @@ int crier_read_frames(struct crier_engine *engine, crier_clock *clock, double de
 void crier_read_local(struct crier_engine *engine)
 {
     struct crier_queue *local = &engine->local;
-    for (uint64_t end = local->end; local->taken < end;) {
+    for (uint64_t end = local->end; local->taken < end && !engine->events.is_full;) {
         struct crier_frame frame;
         crier_frame_read(&frame, crier_queue_front(local, &engine->pool), SIZE_MAX,
                          CRIER_REQUEST_DEPTH);

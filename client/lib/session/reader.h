@@ -11,7 +11,7 @@
 
 /*
  * Read and act on frames. Returns 0 if there are no more for now, 1 if `clock` passed the deadline
- * first, or a negative code if the connection cannot go on.
+ * or the queue of events filled first, or a negative code if the connection cannot go on.
  */
 int crier_read_frames(struct crier_engine *engine, crier_clock *clock, double deadline,
                       struct crier_fault *fault);

@@ -4,6 +4,7 @@
 #include "client/lib/session/recovery.h"
 
 #include "client/lib/session/encode.h"
+#include "client/lib/session/events.h"
 #include "client/lib/session/report.h"
 #include "client/lib/session/worker.h"
 
@@ -182,7 +183,7 @@ void crier_recovery_continue(struct crier_engine *engine, double deadline)
         unsigned stage = engine->recovery.stage;
         stages[stage](engine);
         /* Every call makes progress, and one with nothing to account for finishes at once. */
-        if (engine->recovery.stage == stage && engine->environment.now() >= deadline)
+        if (engine->recovery.stage == stage && crier_must_pause(engine, deadline))
             return;
     }
 }

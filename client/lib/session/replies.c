@@ -37,7 +37,9 @@ static void on_ping_answered(struct crier_engine *engine, struct crier_request *
         engine->phase = CRIER_PHASE_ENDED;
     if (engine->barrier.state == CRIER_BARRIER_SENT && engine->barrier.id == id)
         engine->barrier.state = CRIER_BARRIER_PASSED;
-    crier_request_release(&engine->requests, request);
+    crier_message empty;
+    crier_message_init_empty(&empty, "", CRIER_FROM_REPLY);
+    crier_complete_request(engine, request, crier_success(&empty));
     if (engine->heartbeat.ping_id == id)
         crier_heartbeat_on_answer(engine);
 }

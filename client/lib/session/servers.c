@@ -38,11 +38,15 @@ static double backoff(unsigned failures)
     return delay < LONGEST_DELAY ? delay : LONGEST_DELAY;
 }
 
+double crier_servers_random(struct crier_servers *servers)
+{
+    return (double)(uint16_t)crier_hash(span_of("delay"), servers->jitter++) / 65536;
+}
+
 /* Wait between half the delay and all of it, so that a broker's clients do not return at once. */
 static void postpone(struct crier_servers *servers, double now, double delay)
 {
-    double fraction = (double)(uint16_t)crier_hash(span_of("delay"), servers->jitter++) / 65536;
-    servers->current->due = now + delay * (1 + fraction) / 2;
+    servers->current->due = now + delay * (1 + crier_servers_random(servers)) / 2;
 }
 
 void crier_servers_on_connected(struct crier_servers *servers)

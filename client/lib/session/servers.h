@@ -31,6 +31,9 @@ int crier_servers_init(struct crier_servers *servers, const struct crier_address
                        uint64_t seed);
 void crier_servers_free(struct crier_servers *servers);
 
+/* Returns a number from 0 up to 1, for the random part of any delay before a retry. */
+double crier_servers_random(struct crier_servers *servers);
+
 void crier_servers_on_connected(struct crier_servers *servers);
 
 /* The connection was lost. The current server keeps its turn, since it has the session. */

@@ -107,9 +107,28 @@ struct crier_owned_entries {
 };
 
 struct crier_updates {
-    struct crier_list all; /* From oldest to newest. */
+    struct crier_list all;    /* From oldest to newest. */
+    struct crier_list paused; /* These go on at a set time, and are in the order of those times. */
     size_t count;
+    size_t postponed_count; /* These wait for the program to take their events. */
     struct crier_buffer draft_space;
+};
+
+/* The copy that the events of one message share. */
+struct crier_delivery_copy {
+    uint64_t serial;
+    const crier_message *message;
+    struct crier_chunk *chunk;
+};
+
+struct crier_events {
+    bool is_full;
+    size_t count;
+    struct crier_queue queue;
+    struct crier_list replies; /* A reply has no handle, so it is found here by its owner. */
+    struct crier_delivery_copy copy;
+    struct crier_record *taken; /* The program may still be reading this record, unless NULL. */
+    struct crier_chunk *taken_chunk;
 };
 
 struct crier_session {
@@ -205,6 +224,7 @@ struct crier_engine {
     struct crier_handlers handlers;
     struct crier_delivery delivery;
     struct crier_callbacks callbacks;
+    struct crier_events events;
 
     struct crier_calls calls;
     struct crier_worker worker;

@@ -5,33 +5,52 @@
 
 #include "client/lib/handlers/message.h"
 #include "client/lib/session/entries.h"
+#include "client/lib/session/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/report.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-struct update {
-    struct crier_update_request
-        request; /* Its `change` is NULL once the program is done with it. */
+#define FIRST_PAUSE 1e-3 /* The longest possible pause doubles with each conflict. */
+
+enum {
+    MAX_DOUBLINGS = 6
+};
+
+struct crier_update {
+    /* The request's `change` is NULL once the program is done with the update. */
+    struct crier_update_request request;
     enum {
-        WAITING,
+        WAITING, /* An earlier update of the topic has its turn. */
         READING,
-        STORING
+        POSTPONED,
+        STORING,
+        PAUSED,
     } step;
     unsigned attempts;
+    struct {
+        double end;
+        int result;             /* The update then ends with this, or with 0 reads again. */
+        crier_message *current; /* CRIER_UNCHANGED comes with this copy. */
+        struct crier_list link;
+    } pause;
     struct crier_list link;
     char topic[];
 };
 
-static struct update *update_at(struct crier_list *node)
+static struct crier_update *update_at(struct crier_list *node)
 {
-    return CRIER_ITEM(node, struct update, link);
+    return CRIER_ITEM(node, struct crier_update, link);
 }
 
-static void free_update(struct crier_updates *updates, struct update *update)
+static void free_update(struct crier_updates *updates, struct crier_update *update)
 {
     crier_list_remove(&update->link);
+    if (update->step == PAUSED)
+        crier_list_remove(&update->pause.link);
     updates->count--;
+    free(update->pause.current);
     free(update);
 }
 
@@ -45,8 +64,8 @@ void crier_updates_free(struct crier_updates *updates)
 }
 
 /* Returns the first update of the topic after `node`, or NULL. */
-static struct update *find_next(const struct crier_updates *updates, const struct crier_list *node,
-                                const char *topic)
+static struct crier_update *find_next(const struct crier_updates *updates,
+                                      const struct crier_list *node, const char *topic)
 {
     while ((node = node->next) != &updates->all)
         if (strcmp(update_at((struct crier_list *)node)->topic, topic) == 0)
@@ -55,7 +74,7 @@ static struct update *find_next(const struct crier_updates *updates, const struc
 }
 
 /* Tell the program, unless it has been told or has cancelled the update. */
-static void give_outcome(struct crier_engine *engine, struct update *update,
+static void give_outcome(struct crier_engine *engine, struct crier_update *update,
                          struct crier_outcome outcome)
 {
     struct crier_update_request request = update->request;
@@ -71,7 +90,7 @@ static void give_outcome(struct crier_engine *engine, struct update *update,
 
 static crier_done_fn on_read;
 
-static int begin_reading(struct crier_engine *engine, struct update *update)
+static int begin_reading(struct crier_engine *engine, struct crier_update *update)
 {
     if (update->request.change == NULL)
         return CRIER_ECLOSED;
@@ -87,18 +106,19 @@ static int begin_reading(struct crier_engine *engine, struct update *update)
 }
 
 /* End the update, and begin the next one of its topic. */
-static void finish(struct crier_engine *engine, struct update *update, struct crier_outcome outcome)
+static void finish(struct crier_engine *engine, struct crier_update *update,
+                   struct crier_outcome outcome)
 {
     do {
         give_outcome(engine, update, outcome);
-        struct update *next = find_next(&engine->updates, &update->link, update->topic);
+        struct crier_update *next = find_next(&engine->updates, &update->link, update->topic);
         free_update(&engine->updates, update);
         update = next;
         outcome = crier_failure(update != NULL ? begin_reading(engine, update) : 0);
     } while (outcome.result < 0);
 }
 
-static void begin_again(struct crier_engine *engine, struct update *update, int error)
+static void begin_again(struct crier_engine *engine, struct crier_update *update, int error)
 {
     if (++update->attempts < CRIER_MAX_UPDATE_ATTEMPTS)
         error = begin_reading(engine, update);
@@ -106,16 +126,62 @@ static void begin_again(struct crier_engine *engine, struct update *update, int 
         finish(engine, update, crier_failure(error));
 }
 
+static struct crier_update *paused_at(struct crier_list *node)
+{
+    return CRIER_ITEM(node, struct crier_update, pause.link);
+}
+
+static void pause_update(struct crier_engine *engine, struct crier_update *update, double seconds,
+                         int result)
+{
+    update->step = PAUSED;
+    update->pause.end = engine->environment.now() + seconds;
+    update->pause.result = result;
+    struct crier_list *paused = &engine->updates.paused, *before = paused->previous;
+    while (before != paused && paused_at(before)->pause.end > update->pause.end)
+        before = before->previous;
+    crier_list_push_front(before, &update->pause.link);
+}
+
+static double choose_pause(struct crier_engine *engine, unsigned attempts)
+{
+    unsigned doublings = attempts < MAX_DOUBLINGS ? attempts : MAX_DOUBLINGS;
+    return FIRST_PAUSE * (1U << doublings) * crier_servers_random(&engine->servers);
+}
+
+double crier_updates_next_time(const struct crier_updates *updates)
+{
+    return crier_list_is_empty(&updates->paused) ? INFINITY
+                                                 : paused_at(updates->paused.next)->pause.end;
+}
+
+void crier_updates_continue(struct crier_engine *engine, double now, double deadline)
+{
+    while (crier_updates_next_time(&engine->updates) <= now) {
+        struct crier_update *update = paused_at(engine->updates.paused.next);
+        crier_list_remove(&update->pause.link);
+        update->step = WAITING;
+        if (update->pause.result == 0)
+            begin_again(engine, update, CRIER_ECONFLICT);
+        else
+            finish(engine, update,
+                   (struct crier_outcome){update->pause.result, update->pause.current, NULL});
+        if (crier_must_pause(engine, deadline))
+            return;
+    }
+}
+
 static void on_stored(struct crier_engine *engine, struct crier_request *request,
                       struct crier_outcome outcome)
 {
+    struct crier_update *update = request->context;
     if (outcome.result == CRIER_ECONFLICT)
-        begin_again(engine, request->context, CRIER_ECONFLICT);
+        pause_update(engine, update, choose_pause(engine, update->attempts), 0);
     else
-        finish(engine, request->context, outcome);
+        finish(engine, update, outcome);
 }
 
-static int begin_storing(struct crier_engine *engine, struct update *update, struct span args,
+static int begin_storing(struct crier_engine *engine, struct crier_update *update, struct span args,
                          uint64_t version)
 {
     crier_value packed = {CRIER_TYPE_PACKED_ARGS, (uint32_t)args.size, {.data = args.data}};
@@ -135,28 +201,63 @@ static int begin_storing(struct crier_engine *engine, struct update *update, str
     return 0;
 }
 
+bool crier_update_open_draft(crier_draft *out, struct crier_engine *engine,
+                             struct crier_update *update)
+{
+    *out = (crier_draft){.update = update, .args = &engine->updates.draft_space};
+    crier_buffer_clear(out->args);
+    return update->request.change != NULL;
+}
+
 /* Returns 0 if a store is queued, CRIER_UNCHANGED, or a negative code. */
-static int apply_change(struct crier_engine *engine, struct update *update,
+static int store_draft(struct crier_engine *engine, const crier_draft *draft, uint64_t version)
+{
+    if (draft->error < 0)
+        return draft->error;
+    if (draft->update->request.change == NULL || draft->args->size == 0)
+        return CRIER_UNCHANGED;
+    return begin_storing(engine, draft->update, crier_buffer_span(draft->args), version);
+}
+
+struct crier_update *crier_update_postpone(struct crier_engine *engine, const crier_draft *draft)
+{
+    draft->update->step = POSTPONED;
+    engine->updates.postponed_count++;
+    return draft->update;
+}
+
+/* Ending an update runs callbacks, so a pause of no length leaves that to the next step. */
+void crier_update_submit(struct crier_engine *engine, const crier_draft *draft,
+                         const crier_message *current)
+{
+    struct crier_update *update = draft->update;
+    engine->updates.postponed_count--;
+    int rc = store_draft(engine, draft, current->version);
+    if (rc == CRIER_UNCHANGED && (update->pause.current = crier_message_clone(current)) == NULL)
+        rc = CRIER_ENOMEM;
+    if (rc != 0)
+        pause_update(engine, update, 0, rc);
+}
+
+/* Returns 0 if the update goes on, or else its result. */
+static int apply_change(struct crier_engine *engine, struct crier_update *update,
                         const crier_message *current)
 {
-    if (update->request.change == NULL || engine->is_closing ||
+    crier_draft draft;
+    if (!crier_update_open_draft(&draft, engine, update) || engine->is_closing ||
         !crier_callback_begin(&engine->callbacks))
         return CRIER_ECLOSED;
-    crier_draft draft = {.args = &engine->updates.draft_space};
-    crier_buffer_clear(draft.args);
     int rc =
         update->request.change(engine->callbacks.client, current, &draft, update->request.owner);
-    if (rc < 0 || draft.error < 0)
-        return rc < 0 ? rc : draft.error;
-    if (update->request.change == NULL || draft.args->size == 0)
-        return CRIER_UNCHANGED;
-    return begin_storing(engine, update, crier_buffer_span(draft.args), current->version);
+    if (rc < 0 || update->step == POSTPONED)
+        return rc;
+    return store_draft(engine, &draft, current->version);
 }
 
 static void on_read(struct crier_engine *engine, struct crier_request *request,
                     struct crier_outcome outcome)
 {
-    struct update *update = request->context;
+    struct crier_update *update = request->context;
     if (outcome.result == CRIER_EINDOUBT) {
         begin_again(engine, update, CRIER_ECONNECT); /* Reading changes nothing. */
         return;
@@ -180,7 +281,7 @@ int crier_update_begin(struct crier_engine *engine, struct span topic,
     int rc = crier_check_available(engine, CRIER_FEATURE_WATCH | CRIER_FEATURE_META);
     if (rc < 0 || updates->count >= CRIER_MAX_UPDATES)
         return rc < 0 ? rc : CRIER_EFULL;
-    struct update *update = calloc(1, sizeof(*update) + topic.size + 1);
+    struct crier_update *update = calloc(1, sizeof(*update) + topic.size + 1);
     if (update == NULL)
         return CRIER_ENOMEM;
     update->request = *request;
@@ -212,8 +313,15 @@ void crier_updates_close(struct crier_engine *engine)
 {
     const struct crier_list *all = &engine->updates.all;
     for (struct crier_list *node = all->next; node != all; node = node->next) {
-        struct update *update = update_at(node);
+        struct crier_update *update = update_at(node);
         give_outcome(engine, update,
                      crier_failure(update->step == STORING ? CRIER_EINDOUBT : CRIER_ECLOSED));
     }
+}
+
+void crier_updates_abandon(struct crier_engine *engine)
+{
+    crier_updates_continue(engine, engine->environment.now(), INFINITY);
+    while (!crier_list_is_empty(&engine->updates.all))
+        finish(engine, update_at(engine->updates.all.next), crier_failure(CRIER_ECLOSED));
 }

@@ -5,6 +5,7 @@
 
 #include "client/lib/session/control.h"
 #include "client/lib/session/deferred.h"
+#include "client/lib/session/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/report.h"
 #include "proto/pack.h"
@@ -48,7 +49,7 @@ static void tell_owner(struct crier_engine *engine, const struct crier_watch *wa
 {
     if (watch->on_own_event != NULL)
         watch->on_own_event(engine, event, entry, watch->owner);
-    else if (watch->on_event != NULL && crier_callback_begin(&engine->callbacks))
+    else if (watch->on_event != NULL && crier_callback_begin_for(&engine->callbacks, watch->handle))
         watch->on_event(engine->callbacks.client, event, entry, watch->owner);
 }
 
@@ -323,7 +324,7 @@ bool crier_watches_continue(struct crier_engine *engine, double deadline)
     const struct crier_list *sweeping = &engine->watches.sweeping, *ended = &engine->watches.ended;
     while (!crier_list_is_empty(sweeping)) {
         sweep_one_entry(engine, CRIER_ITEM(sweeping->next, struct crier_watch, sweep_link));
-        if (engine->environment.now() >= deadline)
+        if (crier_must_pause(engine, deadline))
             return true;
     }
     for (struct crier_list *node = ended->next, *next; node != ended; node = next) {

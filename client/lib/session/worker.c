@@ -137,16 +137,29 @@ static void remove_service(struct crier_engine *engine, struct service *service)
     free_service(&engine->worker, service);
 }
 
+static struct service *find_service(const struct crier_worker *worker, crier_handle handle)
+{
+    const struct crier_list *services = &worker->services;
+    for (struct crier_list *node = services->next; node != services; node = node->next)
+        if (service_at(node)->handle == handle)
+            return service_at(node);
+    return NULL;
+}
+
+bool crier_service_find_owner(void **out, const struct crier_worker *worker, crier_handle handle)
+{
+    const struct service *service = find_service(worker, handle);
+    if (service != NULL)
+        *out = service->owner;
+    return service != NULL;
+}
+
 int crier_service_remove(struct crier_engine *engine, crier_handle handle)
 {
-    const struct crier_list *services = &engine->worker.services;
-    for (struct crier_list *node = services->next; node != services; node = node->next) {
-        if (service_at(node)->handle == handle) {
-            remove_service(engine, service_at(node));
-            return 1;
-        }
-    }
-    return 0;
+    struct service *service = find_service(&engine->worker, handle);
+    if (service != NULL)
+        remove_service(engine, service);
+    return service != NULL;
 }
 
 int crier_services_remove_owner(struct crier_engine *engine, const void *owner)
@@ -245,12 +258,12 @@ int crier_worker_on_call(struct crier_engine *engine, const struct crier_frame *
     struct service *service = NULL;
     crier_pattern_tree_match(&engine->worker.by_pattern, span_of(topic), keep_oldest, &service);
     if (service == NULL)
-        return queue_failure(engine, frame->id, "the worker no longer serves this topic");
+        return queue_failure(engine, frame->id, CRIER_WORKER_NOT_SERVING);
     crier_call_id id =
         hold_call(&engine->worker, frame->id, engine->environment.now() + message.ttl);
     if (id == 0)
-        return queue_failure(engine, frame->id, "the worker is out of memory");
-    if (crier_callback_begin(&engine->callbacks))
+        return queue_failure(engine, frame->id, CRIER_WORKER_NO_MEMORY);
+    if (crier_callback_begin_for(&engine->callbacks, service->handle))
         service->on_call(engine->callbacks.client, id, &message, service->owner);
     return 0;
 }

@@ -10,6 +10,10 @@
 #include "client/lib/session/encode.h"
 #include "client/lib/session/state.h"
 
+/* The library fails a call with one of these texts if the program cannot be given the call. */
+#define CRIER_WORKER_NOT_SERVING "the worker no longer serves this topic"
+#define CRIER_WORKER_NO_MEMORY "the worker is out of memory"
+
 enum {
     CRIER_MAX_SERVICES = 1000
 };
@@ -20,6 +24,9 @@ void crier_worker_free(struct crier_worker *worker);
 /* The pattern must be valid. Returns the service's handle, or a negative code. */
 crier_handle crier_service_add(struct crier_engine *engine, struct span pattern,
                                crier_call_fn *on_call, void *owner, unsigned concurrency);
+
+/* Set *out to the service's owner. Returns false for a stale handle. */
+bool crier_service_find_owner(void **out, const struct crier_worker *worker, crier_handle handle);
 
 /* Each returns how many services it removed. */
 int crier_service_remove(struct crier_engine *engine, crier_handle handle);

@@ -7,6 +7,7 @@
 #include "client/lib/session/control.h"
 #include "client/lib/session/deferred.h"
 #include "client/lib/session/encode.h"
+#include "client/lib/session/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/recovery.h"
 #include "client/lib/session/replies.h"
@@ -154,7 +155,7 @@ void crier_drop_unsendable(struct crier_engine *engine, double deadline)
 {
     while (crier_recovery_is_done(engine) &&
            (drop_first_deferred(engine) || drop_first_frame(engine)) &&
-           engine->environment.now() < deadline)
+           !crier_must_pause(engine, deadline))
         continue;
 }
 
@@ -244,6 +245,8 @@ static bool fill_stream(struct crier_engine *engine, double deadline)
     }
     if (engine->heartbeat.ping_id == 0 && needs_confirming(engine))
         crier_send_ping(engine);
+    if (crier_stream_ack_is_useful(stream) && crier_stream_has_output(stream))
+        crier_send_ack(engine);
     return is_in_time;
 }
 

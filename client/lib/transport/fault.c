@@ -97,6 +97,8 @@ const char *crier_strerror(int result)
         return "the token has expired";
     case CRIER_EKICKED:
         return "the user was kicked or is banned";
+    case CRIER_EPENDING:
+        return "the program must take its events first";
     }
     return "unknown result";
 }

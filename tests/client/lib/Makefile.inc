@@ -8,6 +8,7 @@ tests_client_lib_check_SOURCES = \
 	tests/client/lib/cache.c \
 	tests/client/lib/calls.c \
 	tests/client/lib/echo.c \
+	tests/client/lib/events.c \
 	tests/client/lib/handlers.c \
 	tests/client/lib/interface.c \
 	tests/client/lib/jobs.c \

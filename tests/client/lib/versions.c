@@ -104,8 +104,9 @@ TEST(an_update_reads_again_in_a_new_session_but_never_repeats_a_store_that_is_in
                      textf("r failed: %s\n", crier_strerror(CRIER_EINDOUBT)));
 }
 
-TEST(an_update_gives_up_after_100_conflicts)
+TEST(an_update_pauses_after_each_conflict_and_gives_up_after_100)
 {
+    double began = seconds_now();
     struct stage *stage = stage_begin_with_features(STAGE());
     crier_update(stage->client, "n", add_one, 0, 0, hear_reply, ear_new(stage->player, "r"));
     for (int attempt = 0; attempt < 100; attempt++) {
@@ -114,6 +115,7 @@ TEST(an_update_gives_up_after_100_conflicts)
         peer_send(stage->broker, "[65, %d, 'conflict', 'no']", id);
     }
     ck_assert_str_eq(await_log(stage->player), CONFLICT);
+    ck_assert_double_gt(seconds_now() - began, 1.5); /* The pauses come to about 3 s. */
     stage_expect_nothing(stage);
     stage_close(stage);
 }
