@@ -23,8 +23,7 @@ PKG_CHECK_MODULES([OPENSSL], [openssl >= 3])
 PKG_CHECK_MODULES([SQLITE], [sqlite3])
 PKG_CHECK_MODULES([JSON], [json-c])
 PKG_CHECK_MODULES([CGLM], [cglm])
-AC_CHECK_HEADERS([xxhash.h bsd/sys/tree.h], [],
-    [AC_MSG_ERROR([a header of xxHash or libbsd is missing: ./bootstrap installs them])])
+AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxHash is missing: ./bootstrap installs it])])
 AC_CHECK_LIB([wslay], [wslay_frame_recv], [AC_SUBST([WSLAY_LIBS], [-lwslay])],
     [AC_MSG_ERROR([wslay, which has no pkg-config file, is missing: ./bootstrap installs it])])
 

@@ -107,6 +107,14 @@
         STAILQ_INSERT_TAIL(list, item, link); \
     } while (0)
 
+#define TAILQ_INSERT_BEFORE(later, item, link)   \
+    do {                                         \
+        (item)->link.next = (later);             \
+        (item)->link.back = (later)->link.back;  \
+        *(item)->link.back = (item);             \
+        (later)->link.back = &(item)->link.next; \
+    } while (0)
+
 #define TAILQ_REMOVE(list, item, link)       \
     do {                                     \
         if ((item)->link.next == NULL)       \

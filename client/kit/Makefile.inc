@@ -17,7 +17,9 @@ client_kit_libcrier_kit_la_SOURCES = \
 	client/kit/scheduler.c client/kit/scheduler.h \
 	client/kit/structs.h \
 	client/kit/task.c client/kit/task.h \
-	client/kit/wait.c
+	client/kit/task_tree.h \
+	client/kit/wait.c \
+	proto/tree.c
 # The kit uses only cglm's inline functions, so it does not link cglm.
 client_kit_libcrier_kit_la_LIBADD = client/lib/libcrier.la -lm
 client_kit_libcrier_kit_la_LDFLAGS = -version-info 0:0:0 -no-undefined

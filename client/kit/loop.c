@@ -59,6 +59,15 @@ int crier_loop_new(crier_loop **out, crier *client, void *owner)
     return 0;
 }
 
+static void reverse_instances(crier_loop *loop)
+{
+    for (struct instance *next = TAILQ_FIRST(&loop->instances), *each; (each = next) != NULL;) {
+        next = TAILQ_NEXT(each, in_loop);
+        TAILQ_REMOVE(&loop->instances, each, in_loop);
+        TAILQ_INSERT_HEAD(&loop->instances, each, in_loop);
+    }
+}
+
 void crier_loop_free(crier_loop *loop)
 {
     if (loop == NULL)
@@ -68,9 +77,9 @@ void crier_loop_free(crier_loop *loop)
     /* Stop the coroutines first, because their locals may be inside a module. */
     crier_scheduler_close(loop->scheduler);
 
+    reverse_instances(loop);
     struct instance *instance;
-    for (instance = TAILQ_LAST(&loop->instances, instances); instance != NULL;
-         instance = TAILQ_PREV(instance, instances, in_loop))
+    TAILQ_FOREACH (instance, &loop->instances, in_loop)
         crier_loop_destroy(loop, instance->module);
     for (struct instance *next = TAILQ_FIRST(&loop->instances); (instance = next) != NULL;) {
         next = TAILQ_NEXT(instance, in_loop);

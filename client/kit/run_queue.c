@@ -10,14 +10,13 @@
 #include <stdlib.h>
 
 #include "clock.h"
+#include "task_tree.h"
 
 static int compare_times(const struct task *a, const struct task *b)
 {
     int order = COMPARE(a->wake_at, b->wake_at);
     return order != 0 ? order : COMPARE(a->handle, b->handle);
 }
-
-TREE_FUNCTIONS(by_time, compare_times)
 
 /* We keep two slots for each task, so compacting a full array frees at least half of it. */
 int crier_run_queue_reserve(crier_scheduler *scheduler)
@@ -68,11 +67,11 @@ void crier_task_suspend(struct task *task, struct task *awaited, double timeout)
         TAILQ_INSERT_TAIL(&awaited->waiters, task, in_awaited);
 
     if (task->has_timer)
-        RB_REMOVE(by_time, &scheduler->timers, task);
+        task_tree_remove(task, BY_WAKE_TIME);
     task->has_timer = timeout >= 0;
     task->wake_at = scheduler->now + timeout;
     if (task->has_timer)
-        RB_INSERT(by_time, &scheduler->timers, task);
+        task_tree_insert(task, BY_WAKE_TIME, compare_times);
 }
 
 void crier_task_wake(struct task *task, int result)
@@ -90,7 +89,7 @@ void crier_task_wake(struct task *task, int result)
 void crier_run_queue_wake_due(crier_scheduler *scheduler)
 {
     struct task *first;
-    while ((first = RB_MIN(by_time, &scheduler->timers)) != NULL &&
+    while ((first = task_tree_first(scheduler, BY_WAKE_TIME)) != NULL &&
            has_reached(scheduler->now, first->wake_at))
         /* The wait has already set the result for a timeout. */
         crier_task_wake(first, first->result);

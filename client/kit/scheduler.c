@@ -8,6 +8,7 @@
 #include "clock.h"
 #include "run_queue.h"
 #include "task.h"
+#include "task_tree.h"
 
 int crier_scheduler_new(crier_scheduler **out, crier *client)
 {
@@ -22,8 +23,8 @@ int crier_scheduler_new(crier_scheduler **out, crier *client)
 void crier_scheduler_close(crier_scheduler *scheduler)
 {
     scheduler->is_closing = true;
-    while (!RB_EMPTY(&scheduler->handles))
-        crier_co_stop(scheduler, RB_ROOT(&scheduler->handles)->handle);
+    for (struct task *task; (task = task_tree_first(scheduler, BY_HANDLE)) != NULL;)
+        crier_co_stop(scheduler, task->handle);
 }
 
 void crier_scheduler_free(crier_scheduler *scheduler)

@@ -11,12 +11,20 @@
 #ifndef CRIER_KIT_STRUCTS_H
 #define CRIER_KIT_STRUCTS_H
 
+#include "proto/queue.h"
+#include "proto/tree.h"
+
 #include <crier/coroutine.h>
 
-#include <bsd/sys/queue.h>
-#include <bsd/sys/tree.h>
-
 #define NO_SLOT SIZE_MAX
+
+/* The scheduler keeps its tasks in three trees. These are the orders of those trees. */
+enum task_key {
+    BY_HANDLE,
+    BY_NAME,      /* Only a task that has a name is in this tree. */
+    BY_WAKE_TIME, /* Only a task that has a timer is in this tree. */
+    TASK_KEY_COUNT,
+};
 
 struct crier_co {
     int point;
@@ -49,7 +57,7 @@ struct task {
     TAILQ_ENTRY(task) in_awaited;
     LIST_HEAD(, task) children;
     LIST_ENTRY(task) in_parent;
-    RB_ENTRY(task) by_handle, by_name, by_time;
+    struct crier_tree_node nodes[TASK_KEY_COUNT];
 };
 
 /*
@@ -80,21 +88,7 @@ struct crier_scheduler {
     bool slots_changed;   /* The slots have changed since the current coroutine was resumed. */
     struct task *resumed; /* The task that is being resumed. No reference is taken for it. */
 
-    RB_HEAD(by_handle, task) handles;
-    RB_HEAD(by_name, task) names;
-    RB_HEAD(by_time, task) timers;
+    struct crier_tree trees[TASK_KEY_COUNT];
 };
-
-/* A file uses only some of a tree's functions. GCC and Clang would warn about the others. */
-#ifdef __GNUC__
-#define MAYBE_UNUSED __attribute__((unused))
-#else
-#define MAYBE_UNUSED
-#endif
-
-#define TREE_FUNCTIONS(name, compare) \
-    RB_GENERATE_INTERNAL(name, task, name, compare, MAYBE_UNUSED static)
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #endif

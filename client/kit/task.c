@@ -12,6 +12,7 @@
 
 #include "mailbox.h"
 #include "run_queue.h"
+#include "task_tree.h"
 
 enum {
     MAX_DEPTH = 256 /* This limits the recursion when a task ends together with its descendants. */
@@ -28,17 +29,17 @@ static int compare_names(const struct task *a, const struct task *b)
     return order != 0 ? order : compare_handles(a, b);
 }
 
-TREE_FUNCTIONS(by_handle, compare_handles)
-TREE_FUNCTIONS(by_name, compare_names)
-
 struct task *crier_task_find(crier_scheduler *scheduler, crier_handle handle)
 {
-    return RB_FIND(by_handle, &scheduler->handles, &(struct task){.handle = handle});
+    struct task *task =
+        task_tree_search(scheduler, BY_HANDLE, compare_handles, &(struct task){.handle = handle});
+    return task != NULL && task->handle == handle ? task : NULL;
 }
 
 static struct task *find_oldest_named(crier_scheduler *scheduler, const char *name)
 {
-    struct task *task = RB_NFIND(by_name, &scheduler->names, &(struct task){.desc.name = name});
+    struct task *task =
+        task_tree_search(scheduler, BY_NAME, compare_names, &(struct task){.desc.name = name});
     return task != NULL && strcmp(task->desc.name, name) == 0 ? task : NULL;
 }
 
@@ -47,9 +48,9 @@ static void register_task(struct task *task)
     crier_scheduler *scheduler = task->scheduler;
     scheduler->task_count++;
     TAILQ_INIT(&task->waiters);
-    RB_INSERT(by_handle, &scheduler->handles, task);
+    task_tree_insert(task, BY_HANDLE, compare_handles);
     if (task->desc.name != NULL)
-        RB_INSERT(by_name, &scheduler->names, task);
+        task_tree_insert(task, BY_NAME, compare_names);
     if (task->parent != NULL) {
         LIST_INSERT_HEAD(&task->parent->children, task, in_parent);
         task->parent->references++;
@@ -112,9 +113,9 @@ static void unregister_task(struct task *task)
     task->scheduler->task_count--;
     crier_task_suspend(task, NULL, CRIER_FOREVER);
     crier_mailbox_unsubscribe(task);
-    RB_REMOVE(by_handle, &task->scheduler->handles, task);
+    task_tree_remove(task, BY_HANDLE);
     if (task->desc.name != NULL)
-        RB_REMOVE(by_name, &task->scheduler->names, task);
+        task_tree_remove(task, BY_NAME);
     if (task->parent != NULL)
         LIST_REMOVE(task, in_parent);
 }
