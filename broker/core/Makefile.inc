@@ -7,6 +7,7 @@ CORE_SOURCES = \
 	broker/core/scheduler.c broker/core/scheduler.h \
 	broker/core/services.c \
 	broker/core/state.h \
+	broker/core/stopping.c broker/core/stopping.h \
 	broker/core/auth/failure.h \
 	broker/core/auth/login.c broker/core/auth/login.h \
 	broker/core/auth/rules.c broker/core/auth/rules.h \
@@ -65,7 +66,11 @@ broker_core_libcore_a_SOURCES = $(CORE_SOURCES) \
 	broker/core/auth/jwt.c broker/core/auth/jwt.h \
 	broker/core/auth/keys.c broker/core/auth/keys.h \
 	broker/core/auth/roles.c broker/core/auth/roles.h \
-	broker/core/auth/users.c broker/core/auth/users.h
+	broker/core/auth/users.c broker/core/auth/users.h \
+	broker/core/restart/fields.h \
+	broker/core/restart/records.h \
+	broker/core/restart/restore.c \
+	broker/core/restart/save.c
 
 # What a daemon links, in the linker's order. The back ends add themselves to BACKEND_LIBS.
 CORE_LIBS = broker/core/libcore.a broker/base/libbase.a proto/libproto.la

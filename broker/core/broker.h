@@ -8,6 +8,8 @@
  * Each part below uses only those that are listed after it:
  *
  *     host.c, services.c    the functions of this header and of backend.h
+ *     restart/              saving sessions, and restoring them in the next broker
+ *     stopping.c            the steps of a stop
  *     scheduler.c           whose turn it is, and for how long
  *     pressure.c            staying within the memory limit
  *     ops/       ops_       from bytes to requests, and one file for each operation
@@ -87,6 +89,34 @@ instant broker_run(struct broker *broker);
  */
 void broker_stop(struct broker *broker);
 bool broker_has_stopped(const struct broker *broker);
+
+/* Stop without waiting any longer. Only the back end may still have work afterwards. */
+void broker_stop_now(struct broker *broker);
+
+/* ---- Keeping sessions across a restart. This needs the core's own back end. ---- */
+
+enum {
+    SAVED_SESSIONS_FORMAT = 1
+};
+
+/* From now on, a stop only disconnects the resumable sessions, so that they can be saved. */
+void broker_keep_sessions(struct broker *broker);
+
+/* Returns whether such a stop waits only for clients to read their last frames. */
+bool broker_is_ready_to_save(const struct broker *broker);
+
+struct byte_sink {
+    void (*write)(struct byte_sink *sink, struct span bytes);
+};
+
+/* Call this after broker_stop_now(), once the disk has finished. False if memory is short. */
+bool broker_save_sessions(struct broker *broker, struct byte_sink *sink);
+
+/*
+ * Carry on with saved sessions, in a broker that has its users and its cache and has had no client.
+ * Any bytes are safe. Returns NULL, or else why no session was restored.
+ */
+const char *broker_restore_sessions(struct broker *broker, struct span saved);
 
 /* ---- Connections ---- */
 
@@ -249,6 +279,7 @@ enum health {
 struct counters {
     uint64_t connections; /* Connections accepted. */
     uint64_t resumed;     /* Sessions resumed. */
+    uint64_t restored;    /* Sessions taken over from the last broker. */
     uint64_t refused;     /* Requests that got an ERROR. */
     uint64_t refused_by_code[CRIER_CODE_COUNT];
     uint64_t throttled; /* Times that a client had to wait for its user's rate. */

@@ -1,20 +1,14 @@
 /*
  * host.c - the functions of broker.h: a broker's life, and its host's reports.
  */
-#include "broker/core/ops/ending.h"
 #include "broker/core/ops/rights.h"
 #include "broker/core/pressure.h"
 #include "broker/core/scheduler.h"
 #include "broker/core/session/connection.h"
-#include "broker/core/session/lifecycle.h"
 #include "broker/core/session/registry.h"
+#include "broker/core/stopping.h"
 
 #include <stdlib.h>
-
-/* A broker that stops waits this long for its disk or its back plane. */
-enum {
-    BACKEND_WAIT_MS = 2000
-};
 
 struct broker *broker_new(const struct broker_desc *desc)
 {
@@ -36,31 +30,12 @@ struct broker *broker_new(const struct broker_desc *desc)
     return broker;
 }
 
-static void shut_down_sessions(struct broker *broker, bool all_is_carried_out)
-{
-    routing_fail_calls(&broker->calls, CRIER_CODE_UNAVAILABLE,
-                       "the broker is stopping, so no answer will come for");
-    for (struct session *session = session_first(&broker->all); session != NULL;
-         session = session_next(session))
-        session_shut_down(session, all_is_carried_out);
-}
-
 void broker_free(struct broker *broker)
 {
     if (broker == NULL)
         return;
     struct sessions *all = &broker->all;
-    shut_down_sessions(broker, false);
-    for (struct session *session = session_first(all), *next; session != NULL; session = next) {
-        next = session_next(session);
-        session_forget_will(session);
-        if (session->connection != NULL)
-            session_drop_connection(session->connection, "the broker stopped");
-    }
-    while (!STAILQ_EMPTY(&all->ended)) {
-        scheduler_begin_turn(broker);
-        ops_finish_ended_sessions(broker);
-    }
+    stopping_end_all_sessions(broker);
     do
         scheduler_begin_turn(broker);
     while (routing_run_calls(&broker->calls) == AT_ONCE);
@@ -75,43 +50,11 @@ void broker_free(struct broker *broker)
     free(broker);
 }
 
-void broker_stop(struct broker *broker)
-{
-    if (!broker->all.is_stopping)
-        broker->stop_by = after_ms(broker->desc.clock(), BACKEND_WAIT_MS);
-    broker->all.is_stopping = true;
-}
-
-/*
- * A client is told how much of its stream was carried out, and sends the rest to its next broker.
- * That is true, and keeps its messages in order, only once the back end has passed everything on.
- */
-static void continue_stopping(struct broker *broker)
-{
-    struct backend *backend = broker->router.backend;
-    struct backend_status status = backend->status(backend);
-    bool is_busy = status.is_busy || !STAILQ_EMPTY(&broker->all.ended);
-    if (is_busy && broker->all.now < broker->stop_by)
-        return;
-    broker->stop_by = NEVER;
-    scheduler_begin_turn(broker);
-    shut_down_sessions(broker, !status.is_busy && !status.has_lost);
-}
-
 instant broker_run(struct broker *broker)
 {
     instant next = scheduler_run_pass(broker);
-    if (broker->stop_by != NEVER) {
-        continue_stopping(broker);
-        next = broker->stop_by == NEVER ? AT_ONCE : earlier(next, broker->stop_by);
-    }
+    next = earlier(next, stopping_continue(broker));
     return next <= broker->all.now ? AT_ONCE : next;
-}
-
-bool broker_has_stopped(const struct broker *broker)
-{
-    return broker->all.is_stopping && broker->stop_by == NEVER &&
-           session_first(&broker->all) == NULL;
 }
 
 struct connection *broker_accept(struct broker *broker, struct layer *layer,

@@ -15,7 +15,8 @@ enum {
 struct broker {
     struct broker_desc desc;
     instant started;
-    instant stop_by;     /* Once it stops, it waits for its back end until then. */
+    instant stop_by; /* Once it stops, it waits for its back end until then. */
+    bool keeps_sessions;
     struct users *users; /* With NULL, anyone may do anything. */
     struct pressure *pressure;
     size_t backend_output;      /* The back end has queued this much in its turn. */

@@ -39,6 +39,8 @@ static void write_counters(struct evbuffer *out, const struct counters *total)
 {
     write_counter(out, "connections_total", total->connections, "Connections accepted.");
     write_counter(out, "sessions_resumed_total", total->resumed, "Sessions resumed.");
+    write_counter(out, "sessions_restored_total", total->restored,
+                  "Sessions taken over from the last broker.");
     write_counter(out, "requests_refused_total", total->refused,
                   "Requests answered with an error.");
     write_refusals(out, total);
@@ -77,10 +79,15 @@ static void write_gauges(struct evbuffer *out, const struct stats *stats,
                     "0 while the back plane is down.");
 }
 
-void exposition_write(struct evbuffer *out, const struct stats *stats, const struct limits *limits)
+void exposition_write(struct evbuffer *out, const struct broker *broker,
+                      bool has_discarded_sessions)
 {
+    struct stats stats = broker_stats(broker);
     write_description(out, "build_info", "gauge", "The version of crierd, as a label.");
     evbuffer_add_printf(out, "crier_build_info{version=\"%s\"} 1\n", PACKAGE_VERSION);
-    write_counters(out, &stats->total);
-    write_gauges(out, stats, limits);
+    write_counters(out, &stats.total);
+    write_gauges(out, &stats, broker_limits(broker));
+    if (stats.disk != HEALTH_NONE)
+        write_gauge(out, "saved_sessions_discarded", has_discarded_sessions,
+                    "1 if the broker found saved sessions at its start, and could not use them.");
 }

@@ -10,6 +10,7 @@
 
 #define EXPOSITION_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
-void exposition_write(struct evbuffer *out, const struct stats *stats, const struct limits *limits);
+void exposition_write(struct evbuffer *out, const struct broker *broker,
+                      bool has_discarded_sessions);
 
 #endif

@@ -30,7 +30,7 @@ struct slot {
 struct metrics {
     struct evhttp *http;
     const struct broker *broker;
-    struct limits limits;
+    bool has_discarded_sessions;
     struct bufferevent *accepted; /* A reference to the new connection, until it has a slot. */
     struct event *after_accept;
     uint64_t last_serial;
@@ -57,8 +57,8 @@ static void send_text_reply(struct evhttp_request *request, int status, const ch
 static void on_metrics(struct evhttp_request *request, void *context)
 {
     const struct metrics *metrics = context;
-    struct stats stats = broker_stats(metrics->broker);
-    exposition_write(evhttp_request_get_output_buffer(request), &stats, &metrics->limits);
+    exposition_write(evhttp_request_get_output_buffer(request), metrics->broker,
+                     metrics->has_discarded_sessions);
     send_reply(request, HTTP_OK, EXPOSITION_CONTENT_TYPE);
 }
 
@@ -223,14 +223,15 @@ static bool create_events(struct metrics *metrics, struct event_base *loop)
 }
 
 struct metrics *metrics_new(const struct endpoints *endpoints, struct server *server,
-                            const struct limits *limits)
+                            bool has_discarded_sessions)
 {
     struct metrics *metrics = malloc(sizeof(*metrics));
     if (metrics == NULL)
         return NULL;
     struct event_base *loop = server_loop(server);
-    *metrics = (struct metrics){
-        .http = evhttp_new(loop), .broker = server_broker(server), .limits = *limits};
+    *metrics = (struct metrics){.http = evhttp_new(loop),
+                                .broker = server_broker(server),
+                                .has_discarded_sessions = has_discarded_sessions};
     if (metrics->http == NULL || !create_events(metrics, loop) || !set_up_http(metrics))
         goto fail;
     for (size_t i = 0; i < endpoints->count; i++)

@@ -11,7 +11,7 @@ struct metrics;
 
 /* Serve the open endpoints, which must stay open. Returns NULL if out of memory. */
 struct metrics *metrics_new(const struct endpoints *endpoints, struct server *server,
-                            const struct limits *limits);
+                            bool has_discarded_sessions);
 
 /* Accepts NULL. The loop must not run again afterwards. */
 void metrics_free(struct metrics *metrics);

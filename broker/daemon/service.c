@@ -190,7 +190,7 @@ static bool start_accepting(struct service *service)
             return false;
     }
     service->metrics = metrics_new(&plan->for_metrics, service->server,
-                                   broker_limits(server_broker(service->server)));
+                                   store_has_discarded_sessions(service->store));
     return service->metrics != NULL;
 }
 
@@ -201,7 +201,8 @@ static bool open_back_end(struct service *service)
     struct broker *broker = server_broker(service->server);
     struct event_base *loop = server_loop(service->server);
     if (text_is_set(&settings->data_dir)) {
-        service->store = store_open(broker, loop, settings->data_dir.chars);
+        service->store =
+            store_open(broker, loop, settings->data_dir.chars, settings->keep_sessions);
         return service->store != NULL;
     }
 #ifdef HAVE_HIREDIS
@@ -257,10 +258,22 @@ static bool start_service(struct service *service)
     return true;
 }
 
-static void close_service(struct service *service)
+static bool close_store(struct service *service)
+{
+    bool saves = service->store != NULL && service->plan->config.settings.keep_sessions;
+    if (!store_close(service->store))
+        return false;
+    if (saves)
+        log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "saved %zu sessions",
+                 (size_t)broker_stats(server_broker(service->server)).clients);
+    return true;
+}
+
+/* Returns false if the sessions were to be saved, and could not be. */
+static bool close_service(struct service *service)
 {
     stop_accepting(service);
-    store_close(service->store);
+    bool is_saved = close_store(service);
 #ifdef HAVE_HIREDIS
     backplane_close(service->backplane);
 #endif
@@ -269,6 +282,7 @@ static void close_service(struct service *service)
     stderr_log_detach(&service->log);
     stop_watching_signals(service);
     server_free(service->server);
+    return is_saved;
 }
 
 bool service_run(struct plan *plan)
@@ -281,6 +295,5 @@ bool service_run(struct plan *plan)
     stderr_log_init(&service.log, plan->config.settings.log_level);
     bool served = start_service(&service) &&
                   (server_run(service.server) || log_failure(&service, "the event loop failed"));
-    close_service(&service);
-    return served;
+    return close_service(&service) && served;
 }

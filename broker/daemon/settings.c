@@ -26,6 +26,8 @@ const struct setting SETTINGS[SETTING_COUNT] = {
     {"allow-origin", "ORIGIN", &VALUE_ORIGINS, FIELD(allow_origin),
      "a web site that may connect; repeatable", .reloadable = true},
     {"data-dir", "DIR", &VALUE_PATH, FIELD(data_dir), "keep the cache on disk in this directory"},
+    {"keep-sessions", NULL, &VALUE_SWITCH, FIELD(keep_sessions),
+     "carry sessions over a restart, in data-dir"},
     {"backplane", "URL", &VALUE_URL, FIELD(backplane),
      "join other brokers through Redis or Valkey"},
     {"backplane-password-file", "FILE", &VALUE_PATH, FIELD(backplane_password_file),
@@ -181,8 +183,18 @@ static bool check_backplane(const struct settings *settings, struct problem *pro
     return error == NULL || problem_set(problem, "backplane: %s", error);
 }
 
+static bool check_restart(const struct settings *settings, struct problem *problem)
+{
+    if (settings->keep_sessions && text_is_set(&settings->backplane))
+        return problem_set(problem, "keep-sessions and backplane cannot be used together: with a "
+                                    "back plane, drain each broker before you restart it");
+    if (settings->keep_sessions && !text_is_set(&settings->data_dir))
+        return problem_set(problem, "keep-sessions needs data-dir, where the sessions are saved");
+    return true;
+}
+
 bool settings_check(const struct settings *settings, struct problem *problem)
 {
     return check_limits(&settings->limits, problem) && check_tls(settings, problem) &&
-           check_backplane(settings, problem);
+           check_restart(settings, problem) && check_backplane(settings, problem);
 }

@@ -18,6 +18,7 @@ struct settings {
     bool allow_anonymous;
     struct origins allow_origin;
     struct text data_dir, backplane, backplane_password_file, backplane_prefix;
+    bool keep_sessions;
     struct crier_address metrics;
     enum log_level log_level;
     struct limits limits;
@@ -35,7 +36,7 @@ struct setting {
 };
 
 enum {
-    SETTING_COUNT = 20
+    SETTING_COUNT = 21
 };
 
 extern const struct setting SETTINGS[SETTING_COUNT];

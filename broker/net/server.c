@@ -23,6 +23,7 @@
 
 enum {
     STOP_WITHIN_MS = 5000,
+    SAVE_WITHIN_MS = 250, /* A client that is slow to close must not delay everyone's restart. */
 
     /* Left alone, the kernel takes megabytes that `latest`, holds and GAPs can no longer see. */
     MAX_UNSENT_IN_KERNEL = 128 << 10,
@@ -210,7 +211,10 @@ static bool has_stopped(const struct server *server)
 bool server_run(struct server *server)
 {
     for (;;) {
-        instant due = earlier(broker_run(server->broker), server->stop_by);
+        instant due = broker_run(server->broker);
+        if (due != AT_ONCE && broker_is_ready_to_save(server->broker))
+            server->stop_by = earlier(server->stop_by, after_ms(read_clock(), SAVE_WITHIN_MS));
+        due = earlier(due, server->stop_by);
         if (has_stopped(server))
             return true;
         if (due != AT_ONCE)

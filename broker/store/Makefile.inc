@@ -3,4 +3,5 @@ BACKEND_LIBS += broker/store/libstore.a
 broker_store_libstore_a_SOURCES = \
 	broker/store/datafile.c broker/store/datafile.h \
 	broker/store/rows.c broker/store/rows.h \
+	broker/store/saved_sessions.c broker/store/saved_sessions.h \
 	broker/store/store.c broker/store/store.h

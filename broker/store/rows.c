@@ -136,7 +136,7 @@ static bool load_floor(const struct loader *loader, sqlite3_stmt *row)
     if (checksum_floor(version_floor) != sqlite3_column_int64(row, 1))
         return report_damage(loader, "the version floor does not match its checksum");
     broker_load_version_floor(loader->broker, version_floor);
-    loader->rows->version_floor = version_floor;
+    loader->rows->version_floor = loader->rows->floor_at_open = version_floor;
     return true;
 }
 
@@ -205,6 +205,7 @@ static bool prepare_statements(struct rows *rows)
 /*
  * The floor is usually ahead of the clock, so the broker's first versions count up from it, and
  * clients see them before they are saved. Raising the floor first keeps a crash from reusing them.
+ * It also marks the file as used, which saved_sessions.c relies on.
  * If the disk fails here, the broker starts all the same, and its first write reports the failure.
  */
 static void reserve_versions(struct rows *rows)

@@ -27,6 +27,7 @@ struct rows {
     sqlite3 *db;
     sqlite3_stmt *statements[STATEMENT_COUNT];
     uint64_t version_floor; /* The file has this floor, or with 0 none. */
+    uint64_t floor_at_open; /* It had this one when it was opened. */
     char problem[160];      /* This is why the last write failed, or empty if it succeeded. */
 
     /*

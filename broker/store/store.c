@@ -9,6 +9,7 @@
 #include "broker/base/container.h"
 #include "broker/core/broker.h"
 #include "broker/store/rows.h"
+#include "broker/store/saved_sessions.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -35,6 +36,8 @@ struct store {
     struct broker *broker;
     struct rows rows;
     int directory_fd; /* The directory is locked while this is open. */
+    char directory[PATH_MAX];
+    bool keeps_sessions, has_discarded_sessions;
 
     pthread_t writer;
     bool has_writer;
@@ -141,7 +144,27 @@ static bool start_writer(struct store *store, struct event_base *loop)
     return store->has_writer;
 }
 
-struct store *store_open(struct broker *broker, struct event_base *loop, const char *directory)
+static bool attach_to_broker(struct store *store, bool keeps_sessions)
+{
+    if (!broker_set_disk(store->broker, &store->disk)) {
+        log_line(broker_logger(store->broker), LOG_LEVEL_ERROR, "cannot open %s: out of memory",
+                 store->directory);
+        return false;
+    }
+    if (keeps_sessions)
+        broker_keep_sessions(store->broker);
+    struct data_directory directory = {store->directory_fd, store->directory,
+                                       store->rows.floor_at_open};
+    enum saved_sessions outcome = saved_sessions_take(store->broker, &directory, keeps_sessions);
+    if (outcome == SESSIONS_STUCK)
+        return false;
+    store->has_discarded_sessions = outcome == SESSIONS_DISCARDED;
+    store->keeps_sessions = keeps_sessions;
+    return true;
+}
+
+struct store *store_open(struct broker *broker, struct event_base *loop, const char *directory,
+                         bool keeps_sessions)
 {
     struct store *store = malloc(sizeof(*store));
     if (store == NULL) {
@@ -153,16 +176,17 @@ struct store *store_open(struct broker *broker, struct event_base *loop, const c
         (struct store){.disk = {submit_batch}, .broker = broker, .directory_fd = -1, .done_fd = -1};
     store->disk.memory_bytes = MIN(MAX_SQLITE_CACHE, broker_limits(broker)->max_memory / 16);
     sem_init(&store->submitted, 0, 0);
-    if (!lock_directory(store, directory) || !load_cache(store, directory) ||
-        !start_writer(store, loop)) {
-        store_close(store);
-        return NULL;
-    }
-    if (broker_set_disk(broker, &store->disk))
+    snprintf(store->directory, sizeof(store->directory), "%s", directory);
+    if (lock_directory(store, directory) && load_cache(store, directory) &&
+        start_writer(store, loop) && attach_to_broker(store, keeps_sessions))
         return store;
-    log_line(broker_logger(broker), LOG_LEVEL_ERROR, "cannot open %s: out of memory", directory);
     store_close(store);
     return NULL;
+}
+
+bool store_has_discarded_sessions(const struct store *store)
+{
+    return store != NULL && store->has_discarded_sessions;
 }
 
 static void stop_writer(struct store *store)
@@ -178,19 +202,39 @@ static void stop_writer(struct store *store)
     pthread_join(store->writer, NULL);
 }
 
-void store_close(struct store *store)
+/* Give cache.db a version floor that none of its earlier backups has. */
+static bool mark_database(struct store *store)
+{
+    struct rows *rows = &store->rows;
+    rows_write(rows, &(struct transaction){.version_floor = rows->version_floor + 1});
+    if (rows->problem[0] != '\0')
+        log_line(broker_logger(store->broker), LOG_LEVEL_ERROR,
+                 "cannot save the sessions in %s: %s", store->directory, rows->problem);
+    return rows->problem[0] == '\0';
+}
+
+bool store_close(struct store *store)
 {
     if (store == NULL)
-        return;
+        return true;
+    if (store->keeps_sessions)
+        broker_stop_now(store->broker);
     if (store->has_writer)
         stop_writer(store);
     if (store->done_event != NULL)
         event_free(store->done_event);
     if (store->done_fd >= 0)
         close(store->done_fd);
+
+    bool is_marked = store->keeps_sessions && mark_database(store);
+    struct data_directory directory = {store->directory_fd, store->directory,
+                                       store->rows.version_floor};
     rows_close(&store->rows);
+    bool succeeded =
+        !store->keeps_sessions || (is_marked && saved_sessions_write(store->broker, &directory));
     if (store->directory_fd >= 0)
         close(store->directory_fd);
     sem_destroy(&store->submitted);
     free(store);
+    return succeeded;
 }

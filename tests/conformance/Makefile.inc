@@ -9,12 +9,12 @@
 # of seconds after which a wait counts as a hang (20). Each test starts its own broker on a free
 # port, and fails if that broker dies or does not exit with 0. TLS and the back plane are not covered.
 PYTHON = /usr/bin/python3
-CONFORMANCE_NAMES = access calls core delivery pace state websocket
+CONFORMANCE_NAMES = access calls core delivery pace restart state websocket
 
 EXTRA_DIST += \
 	tests/conformance/test_access.py tests/conformance/test_calls.py \
 	tests/conformance/test_core.py tests/conformance/test_delivery.py \
-	tests/conformance/test_pace.py \
+	tests/conformance/test_pace.py tests/conformance/test_restart.py \
 	tests/conformance/test_state.py tests/conformance/test_websocket.py \
 	tests/conformance/tokens.py tests/conformance/webwire.py tests/conformance/wire.py
 

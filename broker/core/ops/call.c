@@ -82,6 +82,17 @@ static void continue_serving(struct job *job)
     session_end_job(session);
 }
 
+static void cancel_serving(struct job *job, const char *cause)
+{
+    struct serving *serving = CONTAINER_OF(job, struct serving, job);
+    struct session *session = serving->handle.session;
+    struct service *service = routing_find_service(session, serving->pattern);
+    if (service != NULL)
+        routing_unserve(&serving->calls->workers, service);
+    broker_refuse(serving->handle, CRIER_CODE_UNAVAILABLE, "%s", cause);
+    session_end_job(session);
+}
+
 /* Hold up the session's job until the other brokers know the pattern. False if memory is short. */
 static bool await_peers(struct calls *calls, struct reply_handle handle)
 {
@@ -108,6 +119,7 @@ static void begin_serving(struct calls *calls, struct reply_handle handle, struc
         broker_refuse_for_memory(handle);
         return;
     }
+    serving->job.cancel = cancel_serving;
     serving->calls = calls;
     serving->handle = handle;
     serving->concurrency = concurrency;

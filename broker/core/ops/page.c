@@ -7,12 +7,20 @@
 #include "broker/core/session/reply.h"
 #include "proto/pack.h"
 
+static void cancel_page(struct job *job, const char *cause)
+{
+    struct reply_handle handle = CONTAINER_OF(job, struct page, job)->scan.handle;
+    broker_refuse(handle, CRIER_CODE_UNAVAILABLE, "%s", cause);
+    session_end_job(handle.session);
+}
+
 struct page *ops_begin_page(struct broker *broker, struct reply_handle handle, uint64_t limit,
                             struct span after, struct span pattern, void (*step)(struct job *job))
 {
     struct page *page = session_begin_job(handle.session, sizeof(*page), step);
     if (page == NULL)
         return NULL;
+    page->job.cancel = cancel_page;
     page->broker = broker;
     page->limit = limit > 0 && limit < MAX_PAGE_ROWS ? (size_t)limit : MAX_PAGE_ROWS;
     page->scan.handle = handle;

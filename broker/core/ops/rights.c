@@ -88,13 +88,16 @@ static void drop_forbidden_will(struct session *session)
     session_forget_will(session);
 }
 
+/* Having no rules matches nothing: a restored session has none, since its rules were not saved. */
 static bool have_same_rules(const struct user_desc *a, const struct user_desc *b)
 {
+    bool has_rules = false;
     for (enum right right = 0; right < RIGHT_COUNT; right++) {
         if (a == NULL || b == NULL || !span_equal(a->rules[right], b->rules[right]))
             return false;
+        has_rules |= a->rules[right].size > 0;
     }
-    return true;
+    return has_rules;
 }
 
 void ops_change_login(struct broker *broker, struct session *session, struct login *login)

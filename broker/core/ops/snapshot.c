@@ -66,6 +66,11 @@ static void fail_snapshot(struct scan *scan, enum crier_code code, const char *c
     session_end_job(handle.session);
 }
 
+static void cancel_snapshot(struct job *job, const char *cause)
+{
+    fail_snapshot(&CONTAINER_OF(job, struct snapshot, job)->scan, CRIER_CODE_UNAVAILABLE, cause);
+}
+
 /* A slice takes at most an eighth of the backlog's limit, and then the rest of one topic. */
 static size_t slice_limit(const struct snapshot *snapshot)
 {
@@ -167,6 +172,7 @@ static struct snapshot *begin_snapshot(struct router *router, struct reply_handl
         session_begin_job(handle.session, sizeof(*snapshot) + pattern.size, read_slice);
     if (snapshot == NULL)
         return NULL;
+    snapshot->job.cancel = cancel_snapshot;
     snapshot->router = router;
     snapshot->scan = (struct scan){
         .handle = handle,

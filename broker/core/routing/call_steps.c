@@ -105,6 +105,24 @@ static void leave_with_worker(struct sessions *all, struct call *call)
     session_charge(worker->session, size_of_call(call->topic_size, call->args_size), 1);
 }
 
+bool routing_hold_late_call(struct worker *worker, struct service *service, uint32_t number)
+{
+    struct sessions *all = worker->session->all;
+    struct call *call = session_allocate(all, size_of_call(0, 0));
+    if (call == NULL ||
+        (service == NULL && (service = session_allocate(all, sizeof(*service))) == NULL)) {
+        session_deallocate(all, call, size_of_call(0, 0));
+        return false;
+    }
+    service->worker = worker;
+    service->open++;
+    *call = (struct call){.number = number, .service = service};
+    index_add(&worker->held, &call->node, SPAN_OF_OBJECT(&call->number));
+    worker->held_count++;
+    session_charge(worker->session, size_of_call(0, 0), 1);
+    return true;
+}
+
 void routing_finish_call(struct calls *calls, struct call *call)
 {
     struct sessions *all = sessions_of(calls);

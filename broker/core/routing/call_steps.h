@@ -109,6 +109,12 @@ void routing_free_caller_if_unused(struct sessions *all, struct caller *caller);
 struct call *routing_find_held_call(const struct worker *worker, uint32_t number);
 
 /*
+ * Make the worker hold a call that has had its outcome. It counts against `service`, which is NULL
+ * if that pattern is no longer served. Returns false if memory is short.
+ */
+bool routing_hold_late_call(struct worker *worker, struct service *service, uint32_t number);
+
+/*
  * Put the calls that wait into the queue of a pattern that is newly served, beginning after
  * `*cursor`, which has space for MAX_WAITING_KEY bytes. Returns false if the turn ended first.
  */

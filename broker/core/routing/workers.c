@@ -21,7 +21,7 @@ struct service *routing_service_after(const struct session *session, struct span
     return CONTAINER_OR_NULL(node, struct service, by_pattern);
 }
 
-static struct worker *open_worker(struct session *session)
+struct worker *routing_open_worker(struct session *session)
 {
     struct session_extras *extras = session_open_extras(session);
     if (extras != NULL && extras->worker == NULL &&
@@ -60,7 +60,7 @@ struct service *routing_serve(struct workers *workers, struct reply_handle handl
         broker_refuse_for_memory(handle);
         return NULL;
     }
-    struct worker *worker = open_worker(session);
+    struct worker *worker = routing_open_worker(session);
     struct service *service =
         worker != NULL ? session_allocate(session->all, sizeof(*service)) : NULL;
     struct pool *pool =

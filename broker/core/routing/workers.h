@@ -67,6 +67,9 @@ static inline struct worker *routing_worker_of(const struct session *session)
     return session->extras != NULL ? session->extras->worker : NULL;
 }
 
+/* Returns the session's worker, which it allocates if need be; or NULL if memory is short. */
+struct worker *routing_open_worker(struct session *session);
+
 /* These return NULL where there is no such service. An empty `after` gives the first. */
 struct service *routing_find_service(const struct session *session, struct span pattern);
 struct service *routing_service_after(const struct session *session, struct span after);

@@ -73,7 +73,9 @@ void session_end(struct session *session, const char *reason)
     /* A load balancer checks a broker's health by connecting and saying nothing. */
     bool is_health_check = session->state == SESSION_GREETING && session->connection != NULL &&
                            !session->connection->has_spoken;
-    session_log(session, is_health_check ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO, "closed: %s", reason);
+    if (reason != NULL)
+        session_log(session, is_health_check ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO, "closed: %s",
+                    reason);
     end_with_frame(session, (struct span){0});
 }
 
@@ -133,6 +135,18 @@ static void disconnect(struct connection *connection, const char *reason, bool g
 void session_drop_connection(struct connection *connection, const char *reason)
 {
     disconnect(connection, reason, false);
+}
+
+void session_suspend(struct session *session)
+{
+    if (session->job != NULL)
+        session->job->cancel(session->job, "the broker is restarting");
+    if (session->connection == NULL)
+        return;
+    /* With this ACK, little is in doubt even if the session is never restored. */
+    session->connection->wants_ack = true;
+    session_write(session->connection);
+    disconnect(session->connection, "the broker is restarting", true);
 }
 
 bool session_on_end_of_input(struct connection *connection, const char *reason)

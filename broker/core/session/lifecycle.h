@@ -16,7 +16,10 @@
 struct crier_buffer *session_begin_error(struct sessions *all, uint32_t id, enum crier_code code,
                                          const char *cause, size_t extra_fields);
 
-/* End the session. Its connection closes once what is queued has been written. */
+/*
+ * End the session. Its connection closes once what is queued has been written. The reason is for
+ * the log, and may be NULL.
+ */
 void session_end(struct session *session, const char *reason);
 
 /* These end the session too, with an ERROR as its last frame. */
@@ -25,6 +28,9 @@ void session_fail_for_memory(struct session *session);
 
 /* This is for a broker that stops. With `tell_offset`, the ERROR says what was carried out. */
 void session_shut_down(struct session *session, bool tell_offset);
+
+/* Make a resumable session fit to be saved: fail its job, and close its connection, if any. */
+void session_suspend(struct session *session);
 
 /* Close the connection now. Its session lingers if it can, and otherwise ends. */
 void session_drop_connection(struct connection *connection, const char *reason);

@@ -5,22 +5,14 @@
 
 #include "broker/core/session/memory.h"
 
-struct tombstone {
-    struct index_node by_id;
-    struct timer timer;
-    enum crier_code code;
-    uint8_t id[CRIER_SESSION_ID_SIZE];
-};
-
 struct session *session_new(struct sessions *all)
 {
     struct session *session = session_allocate(all, sizeof(*session));
     if (session == NULL)
         return NULL;
     session->all = all;
-    uint64_t number = ++all->registry.last_number;
-    for (size_t i = sizeof(session->number); i > 0; i--, number >>= 8)
-        session->number[i - 1] = (uint8_t)number;
+    session_encode_number(session->number, ++all->registry.last_number);
+    all->registry.session_count++;
     index_add(&all->registry.by_number, &session->by_number,
               (struct span){session->number, sizeof(session->number)});
     return session;
@@ -30,6 +22,7 @@ void session_free(struct session *session)
 {
     struct sessions *all = session->all;
     index_remove(&all->registry.by_number, &session->by_number);
+    all->registry.session_count--;
     timers_cancel(&all->timers, &session->timer);
     crier_stream_reset(&session->stream, &all->pool);
     session_forget_will(session);
@@ -262,23 +255,28 @@ struct session *session_at_or_after(const struct sessions *all, struct span numb
     return CONTAINER_OR_NULL(node, struct session, by_number);
 }
 
+bool session_put_tombstone(struct sessions *all, struct span id, enum crier_code code, instant end)
+{
+    struct registry *registry = &all->registry;
+    struct tombstone *tombstone = session_allocate(all, sizeof(*tombstone));
+    if (tombstone == NULL)
+        return false;
+    tombstone->code = code;
+    index_add(&registry->tombstones, &tombstone->by_id, span_copy(tombstone->id, id));
+    timers_schedule(&registry->tombstone_timers, &tombstone->timer, end);
+    registry->tombstone_count++;
+    return true;
+}
+
 void session_add_tombstone(const struct session *session, enum crier_code code)
 {
     if (session->state != SESSION_LIVE || !session_is_resumable(session))
         return;
     struct sessions *all = session->all;
-    struct registry *registry = &all->registry;
-    if (registry->tombstone_count >= all->limits.max_clients ||
+    if (all->registry.tombstone_count >= all->limits.max_clients ||
         !session_memory_has_space(all, sizeof(struct tombstone)))
         session_expire_tombstone(all, NEVER);
-    struct tombstone *tombstone = session_allocate(all, sizeof(*tombstone));
-    if (tombstone == NULL)
-        return;
-    tombstone->code = code;
-    index_add(&registry->tombstones, &tombstone->by_id, span_copy(tombstone->id, id_of(session)));
-    timers_schedule(&registry->tombstone_timers, &tombstone->timer,
-                    after_ms(all->now, session->linger_ms));
-    registry->tombstone_count++;
+    session_put_tombstone(all, id_of(session), code, after_ms(all->now, session->linger_ms));
 }
 
 enum crier_code session_find_tombstone(const struct sessions *all, struct span id)

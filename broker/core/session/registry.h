@@ -10,6 +10,13 @@
 #include "broker/core/auth/users.h"
 #include "broker/core/session/accounts.h"
 
+struct tombstone {
+    struct index_node by_id;
+    struct timer timer;
+    enum crier_code code;
+    uint8_t id[CRIER_SESSION_ID_SIZE];
+};
+
 /* Returns a session that awaits its HELLO, with the next number; or NULL if memory is short. */
 struct session *session_new(struct sessions *all);
 void session_free(struct session *session);
@@ -60,6 +67,9 @@ struct session *session_at_or_after(const struct sessions *all, struct span numb
 
 /* With max_clients tombstones already, the one that would expire first is forgotten. */
 void session_add_tombstone(const struct session *session, enum crier_code code);
+
+/* Add a tombstone for a new id, whatever the limits. Returns false if memory is short. */
+bool session_put_tombstone(struct sessions *all, struct span id, enum crier_code code, instant end);
 
 /* Returns the code that the session with this id ended with, or CRIER_CODE_UNKNOWN. */
 enum crier_code session_find_tombstone(const struct sessions *all, struct span id);

@@ -30,6 +30,12 @@ uint64_t session_number(const struct session *session)
     return number;
 }
 
+void session_encode_number(uint8_t out[SESSION_NUMBER_SIZE], uint64_t number)
+{
+    for (size_t i = SESSION_NUMBER_SIZE; i > 0; i--, number >>= 8)
+        out[i - 1] = (uint8_t)number;
+}
+
 void session_log(const struct session *session, enum log_level level, const char *format, ...)
 {
     char text[LOG_TEXT_SIZE], address[PEER_ADDRESS_TEXT_SIZE];

@@ -46,7 +46,7 @@ TAILQ_HEAD(connection_list, connection);
 struct registry {
     struct index by_number, by_key;
     struct crier_table by_id;
-    size_t live_count;
+    size_t session_count, live_count;
     uint64_t last_number;
 
     struct index tombstones;
@@ -139,6 +139,7 @@ struct session_extras {
 /* A job is a request that takes several turns. The session's later requests wait until it ends. */
 struct job {
     void (*step)(struct job *job);
+    void (*cancel)(struct job *job, const char *cause); /* It ends the job with `unavailable`. */
     size_t size;         /* The job begins an allocation of this size. */
     uint64_t due_offset; /* The next step waits until the stream has been sent up to here. */
     size_t slice_bytes;  /* The last step queued this much, which ends at `due_offset`. */
@@ -306,6 +307,7 @@ static inline bool session_has_work_left(const struct sessions *all)
 void session_init_all(struct sessions *all, const struct limits *limits, struct logger *logger);
 
 uint64_t session_number(const struct session *session);
+void session_encode_number(uint8_t out[SESSION_NUMBER_SIZE], uint64_t number);
 
 /* Log a line that begins with who the client is. */
 CRIER_PRINTF(3, 4)
