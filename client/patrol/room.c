@@ -3,7 +3,7 @@
  *
  * The broker's cache holds the room, and watches mirror it. Each game caches its score and status
  * with a time to live, owns an entry that says that it is here, and has a will that sets its status
- * to "lost". Only postures and game overs are live messages.
+ * to "lost". Only postures, guards and game overs are live messages.
  */
 #include "room.h"
 
@@ -72,16 +72,17 @@ void room_set_status(struct room *room, enum status status)
     cache_and_announce(room, "status", CRIER_ARGS(status_name(status)));
 }
 
-void room_show_player(struct room *room, const struct posture *posture)
+bool room_show_player(struct room *room, const struct posture *posture)
 {
     /* A posture is worthless later, so none is queued while we are offline. */
     if (room->now < room->posture_at || room->rivals.count == 0 ||
         room->connection != CONNECTION_ONLINE)
-        return;
+        return false;
     room->posture_at = fmax(room->posture_at + POSTURE_INTERVAL, room->now + POSTURE_INTERVAL / 2);
     crier_value args[POSTURE_ARG_COUNT];
     write_posture(args, &(struct timed_posture){room->now - room->opened_at, *posture});
     room_dispatch(room, "posture", args, POSTURE_ARG_COUNT);
+    return true;
 }
 
 static int add_own_record(crier *client, const crier_message *current, crier_draft *draft,

@@ -79,8 +79,8 @@ void room_set_status(struct room *room, enum status status);
 /* Offer the score of a round that has ended to the room's top ten. */
 void room_finish_round(struct room *room);
 
-/* Show the player to the others. Call this every frame of a battle: it sends only what is due. */
-void room_show_player(struct room *room, const struct posture *posture);
+/* Show the player to the others. Call this every frame of a battle. Returns whether it was due. */
+bool room_show_player(struct room *room, const struct posture *posture);
 
 /* Returns whether requests reach a broker now. */
 bool room_has_broker(const struct room *room);

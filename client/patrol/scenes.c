@@ -201,6 +201,20 @@ static void move_bodies(crier_loop *loop, void *self, float dt)
     crier_actions_fixed_update(game->battle.factory.actions, dt);
 }
 
+/* Other games have guards of their own, so only spectators subscribe to these. */
+static void show_guards(struct game *game)
+{
+    crier_value args[GUARD_COUNT], fields[GUARD_COUNT][3];
+    for (int i = 0; i < GUARD_COUNT; i++) {
+        const struct guard *guard = &game->battle.guards[i];
+        fields[i][0] = crier_float(guard->character.position.x);
+        fields[i][1] = crier_float(guard->character.position.z);
+        fields[i][2] = crier_bool(guard->is_chasing);
+        args[i] = crier_array(fields[i], 3);
+    }
+    room_dispatch(&game->room, "guards", args, GUARD_COUNT);
+}
+
 static void follow_player(crier_loop *loop, void *self, float dt)
 {
     (void)self;
@@ -210,7 +224,8 @@ static void follow_player(crier_loop *loop, void *self, float dt)
     const struct character *player = &game->battle.player.character;
     camera_follow(&game->battle.camera, player->position, dt);
     struct posture posture = posture_of(player, crier_loop_fixed_phase(loop));
-    room_show_player(&game->room, &posture);
+    if (room_show_player(&game->room, &posture))
+        show_guards(game);
 }
 
 const crier_module BATTLE_MODULE = {

@@ -85,6 +85,34 @@ TEST(a_game_sends_fifteen_postures_a_second_but_none_to_an_empty_room)
     crierd_stop(broker);
 }
 
+TEST(a_spectator_is_told_where_the_guards_are)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct peer *spectator = peer_open(broker->address, "{}");
+    peer_ask(spectator, "[2, 1, 'patrol/+/+/guards']", "[64, 1, 0]");
+    open_online(broker);
+    start_battle();
+    rivals_add(rivals, "bob", "bob");
+    step(1);
+    sync_with_broker();
+
+    const double step_size = 0.1; /* The guards may have walked on since. */
+    json_object *frame = peer_expect(spectator, "[4, 0, 'patrol/lobby/ann/guards', '...']");
+    json_object *guards = json_object_array_get_idx(frame, 3);
+    ck_assert_uint_eq(json_object_array_length(guards), GUARD_COUNT);
+    for (size_t i = 0; i < GUARD_COUNT; i++) {
+        json_object *guard = json_object_array_get_idx(guards, i);
+        vec3s position = game.battle.guards[i].character.position;
+        assert_json(guard, "['...', '...', false]");
+        assert_about(json_object_get_double(json_object_array_get_idx(guard, 0)), position.x,
+                     step_size);
+        assert_about(json_object_get_double(json_object_array_get_idx(guard, 1)), position.z,
+                     step_size);
+    }
+    game_close(&game);
+    crierd_stop(broker);
+}
+
 /* Bob runs along x at 4 m/s, and each of his postures is up to 50 ms late. */
 TEST(a_rival_moves_smoothly_although_postures_arrive_unevenly)
 {
