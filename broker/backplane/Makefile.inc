@@ -13,6 +13,7 @@ broker_backplane_libbackplane_a_SOURCES = \
 	broker/backplane/lease.c broker/backplane/lease.h \
 	broker/backplane/lookup.c broker/backplane/lookup.h \
 	broker/backplane/lua_cache.h broker/backplane/lua_channels.h \
+	broker/backplane/lua_session_keys.h \
 	broker/backplane/notice.c broker/backplane/notice.h \
 	broker/backplane/outbound.c broker/backplane/outbound.h \
 	broker/backplane/owners.c broker/backplane/owners.h \
@@ -23,7 +24,9 @@ broker_backplane_libbackplane_a_SOURCES = \
 	broker/backplane/script_constants.h \
 	broker/backplane/scripts.c broker/backplane/scripts.h \
 	broker/backplane/served.c broker/backplane/served.h \
+	broker/backplane/session_keys.c broker/backplane/session_keys.h \
 	broker/backplane/shapes.c broker/backplane/shapes.h \
 	broker/backplane/state.c broker/backplane/state.h \
+	broker/backplane/stats.h \
 	broker/backplane/uplink.c broker/backplane/uplink.h \
 	broker/backplane/url.c broker/backplane/url.h

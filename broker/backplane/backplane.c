@@ -12,6 +12,7 @@
 #include "broker/backplane/owners.h"
 #include "broker/backplane/peer_requests.h"
 #include "broker/backplane/served.h"
+#include "broker/backplane/session_keys.h"
 #include "broker/backplane/state.h"
 
 #include <malloc.h>
@@ -89,8 +90,10 @@ static bool on_work(struct uplink *uplink)
             pipeline_send(&backplane->pipeline);
             progressed = pipeline_finish_one(&backplane->pipeline, step == FEED_AT_MARKER) ||
                          channels_restore_one(backplane) || owners_release_one(backplane) ||
-                         peers_resume_one(backplane) || served_list_one(backplane);
+                         peers_resume_one(backplane) || served_list_one(backplane) ||
+                         session_keys_renew_one(backplane);
             peers_join(backplane);
+            session_keys_restore(backplane);
         }
     }
     outbound_catch_up(backplane);
@@ -102,8 +105,10 @@ static void mark_down(struct backplane *backplane)
 {
     broker_begin_turn(backplane->broker);
     backplane->pipeline.owes_gap |= backplane->is_up;
+    backplane->stats.outages += backplane->is_up;
     backplane->is_up = false;
     pipeline_abandon(&backplane->pipeline);
+    session_keys_resume_all(backplane);
     peers_lose_all(backplane);
     outbound_catch_up(backplane);
 }
@@ -170,6 +175,14 @@ static struct backend_status report_status(const struct backend *backend)
     };
 }
 
+struct backplane_stats backplane_stats(const struct backplane *backplane)
+{
+    struct backplane_stats stats = backplane->stats;
+    stats.backlog_bytes = pipeline_backlog(&backplane->pipeline);
+    stats.peers = backplane->peers.count;
+    return stats;
+}
+
 static const struct uplink_owner uplink_owner = {on_opened, on_work, on_failed};
 
 static const struct backend backend = {
@@ -179,6 +192,9 @@ static const struct backend backend = {
     .remove_owned = owners_remove_entries,
     .status = report_status,
     .forward = outbound_forward,
+    .dispatch_will = dispatch_will_through_redis,
+    .acquire_key = session_keys_acquire,
+    .release_key = session_keys_release,
     .kick = send_kick_to_peers,
     .add_interest = add_interest,
     .remove_interest = remove_interest,
@@ -205,6 +221,7 @@ static void choose_names(struct redis_names *names, const char *prefix, const ch
 {
     for (size_t i = 0; i < KEY_COUNT; i++)
         snprintf(names->keys[i], sizeof(names->keys[i]), "%s:%s", prefix, key_names[i]);
+    snprintf(names->key_records, sizeof(names->key_records), "%s:3:key:", prefix);
     snprintf(names->root, sizeof(names->root), "%s:1:%s:", prefix, db);
     snprintf(names->root2, sizeof(names->root2), "%s:2:%s:", prefix, db);
     snprintf(names->all, sizeof(names->all), "%s" CHANNEL_OF_ALL, names->root);
@@ -250,6 +267,8 @@ static bool init_backplane(struct backplane *backplane, struct broker *broker,
     pipeline_init(&backplane->pipeline, backplane, broker, &backplane->uplink);
     STAILQ_INIT(&backplane->scans.waiting);
     STAILQ_INIT(&backplane->owners.ended);
+    STAILQ_INIT(&backplane->owners.kept);
+    session_keys_init(backplane);
     snprintf(backplane->uplink.cause, CAUSE_SIZE, "Redis has not answered yet");
 
     backplane->ticker = event_new(loop, -1, EV_PERSIST, on_tick, backplane);
@@ -319,6 +338,7 @@ void backplane_close(struct backplane *backplane)
     outbound_free(backplane);
     channels_free(backplane);
     owners_free(backplane);
+    session_keys_free(backplane);
     served_free(backplane);
     crier_buffer_free(&backplane->pipeline.batch.bytes);
     if (backplane->ticker != NULL)

@@ -4,6 +4,8 @@
 #ifndef CRIER_BROKER_BACKPLANE_H
 #define CRIER_BROKER_BACKPLANE_H
 
+#include "broker/backplane/stats.h"
+
 struct backplane;
 struct broker;
 struct event_base;
@@ -18,6 +20,8 @@ const char *backplane_check(const char *url, const char *prefix);
  */
 struct backplane *backplane_open(struct broker *broker, struct event_base *loop, const char *url,
                                  const char *prefix);
+
+struct backplane_stats backplane_stats(const struct backplane *backplane);
 
 /*
  * Run the loop until Redis has all that was queued, for 4 seconds at most, and close. If something

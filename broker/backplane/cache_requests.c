@@ -1,5 +1,5 @@
 /*
- * cache_requests.c - CACHE and PULL.
+ * cache_requests.c - CACHE, PULL and wills.
  *
  * The script publishes for the other brokers. This broker's clients get the message with the
  * script's result, which has the same place in the order, so every broker sees a topic's values
@@ -10,6 +10,7 @@
 #include "broker/backplane/inbound.h"
 #include "broker/backplane/outbound.h"
 #include "broker/backplane/owners.h"
+#include "broker/backplane/session_keys.h"
 #include "broker/backplane/state.h"
 
 /* This is thousands of years, and is still exact as a Lua number. */
@@ -21,6 +22,7 @@ struct request_copy {
     struct envelope entry;
     uint64_t if_version;
     size_t quota;
+    struct span key_record; /* Unless this is empty, the request is the will of a key's holder. */
     bool quiet, is_will, with_meta;
     size_t size;
     uint8_t bytes[]; /* The entry's topic, args and sender. */
@@ -43,8 +45,7 @@ static struct request_copy *copy_request(struct backplane *backplane,
     return copy;
 }
 
-/* Queue the script, with an envelope's id as `*id_word` if it publishes, and make the client wait.
- */
+/* Queue the script, with an envelope's id as `*id_word` if it publishes, and pause the client. */
 static void submit_script(struct backplane *backplane, const struct request_copy *model,
                           enum script_id script, struct span *words, size_t count,
                           struct span *id_word, command_done *done)
@@ -56,7 +57,10 @@ static void submit_script(struct backplane *backplane, const struct request_copy
 
     struct request_copy *request = id.failed ? NULL : copy_request(backplane, model);
     if (request != NULL &&
-        pipeline_run_script(&backplane->pipeline, script, words, count, done, request)) {
+        pipeline_run_keyed_script(&backplane->pipeline, script, model->key_record, words, count,
+                                  done, request)) {
+        if (model->key_record.size > 0)
+            broker_delay_ending(model->handle);
         broker_keep_handle(model->handle);
         broker_pause_session(model->handle);
     } else {
@@ -68,6 +72,8 @@ static void submit_script(struct backplane *backplane, const struct request_copy
 
 static void free_request(struct backplane *backplane, struct request_copy *request)
 {
+    if (request->key_record.size > 0)
+        broker_resume_ending(request->handle);
     broker_release_handle(request->handle);
     backplane_deallocate(backplane, request, request->size);
 }
@@ -83,6 +89,45 @@ static size_t deliver_unless_quiet(struct backplane *backplane, const struct req
                ? 0
                : inbound_deliver_entry(backplane->broker, request->handle, &request->entry);
 }
+
+/* ---- Wills that are only dispatched ---- */
+
+/* During an outage, only this broker's clients get the will, and none of them has seen a successor.
+ */
+static void on_will_dispatched(struct backplane *backplane, void *context, const redisReply *result)
+{
+    struct request_copy *request = context;
+    if (result == NULL || redis_number(redis_element(result, 0)) > 0)
+        deliver_unless_quiet(backplane, request);
+    free_request(backplane, request);
+}
+
+void dispatch_will_through_redis(struct backend *backend, struct reply_handle handle,
+                                 const struct store_request *will)
+{
+    struct backplane *backplane = backplane_of(backend);
+    struct will_check check;
+    struct failure failure;
+    if (!session_keys_allow_will(&check, backplane, handle))
+        return;
+    if (check.record.size == 0 || !outbound_admits_request(backplane, &failure)) {
+        broker_dispatch(backplane->broker, handle, will->topic, will->args, will->sender);
+        return;
+    }
+    struct request_copy model = {
+        .handle = handle,
+        .entry = {ENVELOPE_ANNOUNCED, will->topic, .args = will->args,
+                  .stamp.sender = will->sender},
+        .key_record = check.record,
+    };
+    struct span words[] = {
+        span_of(check.since), span_of(check.age), will->topic,
+        will->args,           will->sender,       {0}, /* This is the id. */
+    };
+    submit_script(backplane, &model, SCRIPT_DISPATCH_WILL, words, 6, &words[5], on_will_dispatched);
+}
+
+/* ---- CACHE ---- */
 
 static void refuse_for_space(const struct backplane *backplane, const struct request_copy *request,
                              uint64_t result)
@@ -121,22 +166,27 @@ static void on_stored(struct backplane *backplane, void *context, const redisRep
                             request->with_meta);
     else if (outcome == STORE_CONFLICT)
         broker_check_version(handle, entry->topic, request->if_version, version);
-    else
+    else if (outcome != STORE_TOO_LATE)
         refuse_for_space(backplane, request, outcome);
 
-    if (outcome != STORE_DONE && request->is_will && !request->quiet)
-        broker_dispatch(backplane->broker, handle, entry->topic, entry->args, entry->stamp.sender);
+    if (outcome != STORE_DONE && outcome != STORE_TOO_LATE && request->is_will && !request->quiet)
+        dispatch_will_through_redis(&backplane->backend, handle,
+                                    &(struct store_request){.topic = entry->topic,
+                                                            .args = entry->args,
+                                                            .sender = entry->stamp.sender});
     free_request(backplane, request);
 }
 
 static void submit_store(struct backplane *backplane, struct reply_handle handle,
-                         const struct store_request *request, struct span owner)
+                         const struct store_request *request, struct span owner,
+                         const struct will_check *check)
 {
     struct request_copy model = {
         .handle = handle,
         .entry = {ENVELOPE_ANNOUNCED, request->topic, .stamp.sender = request->sender},
         .if_version = request->if_version,
         .quota = request->max_of_sender,
+        .key_record = check->record,
         .quiet = !request->announce,
         .is_will = request->is_will,
         .with_meta = request->with_meta,
@@ -157,9 +207,11 @@ static void submit_store(struct backplane *backplane, struct reply_handle handle
         format_number(numbers[3], backplane->limits->max_cache),
         format_number(numbers[4], MAX_HISTORY_BYTES),
         format_number(numbers[5], model.quota),
+        span_of(check->since),
+        span_of(check->age),
     };
-    submit_script(backplane, &model, SCRIPT_STORE, words, sizeof(words) / sizeof(*words), &words[5],
-                  on_stored);
+    size_t count = sizeof(words) / sizeof(*words) - (check->record.size > 0 ? 0 : 2);
+    submit_script(backplane, &model, SCRIPT_STORE, words, count, &words[5], on_stored);
 }
 
 void store_in_redis(struct backend *backend, struct reply_handle handle,
@@ -168,6 +220,9 @@ void store_in_redis(struct backend *backend, struct reply_handle handle,
     struct backplane *backplane = backplane_of(backend);
     struct failure failure;
     struct span owner = span_of("");
+    struct will_check check = {0};
+    if (request->is_will && !session_keys_allow_will(&check, backplane, handle))
+        return;
     if (!outbound_admits_request(backplane, &failure)) {
         refuse_as_unavailable(handle, failure);
         if (request->is_will && request->announce)
@@ -176,9 +231,11 @@ void store_in_redis(struct backend *backend, struct reply_handle handle,
     } else if (request->is_owned && !owners_note_entry(&owner, backplane, handle, request->topic)) {
         broker_refuse_for_memory(handle);
     } else {
-        submit_store(backplane, handle, request, owner);
+        submit_store(backplane, handle, request, owner, &check);
     }
 }
+
+/* ---- PULL ---- */
 
 static void reply_pulled(struct backplane *backplane, struct request_copy *request,
                          const struct cached_message *message)

@@ -22,14 +22,14 @@ size_t inbound_deliver_entry(struct broker *broker, struct reply_handle from,
 }
 
 /* A change that is too large for this broker is a GAP, so no watch misses it in silence. */
-static void deliver_change(struct broker *broker, const struct envelope *change)
+static void deliver_change(struct backplane *backplane, const struct envelope *change)
 {
     struct cached_message message = {
         .topic = change->topic, .args = change->args, .stamp = change->stamp};
     if (change->args.size > 0 || change->is_removal)
-        broker_deliver_change(broker, &message);
+        broker_deliver_change(backplane->broker, &message);
     else
-        broker_report_gap(broker);
+        report_gap(backplane);
 }
 
 static void report_loss(struct backplane *backplane, uint64_t origin)
@@ -37,7 +37,7 @@ static void report_loss(struct backplane *backplane, uint64_t origin)
     log_line(broker_logger(backplane->broker), LOG_LEVEL_WARNING, "%s: subscribers get a GAP",
              origin == ORIGIN_REDIS ? "Redis lost keys, as after an eviction or a FLUSHALL"
                                     : "another broker could not pass all of its messages on");
-    broker_report_gap(backplane->broker);
+    report_gap(backplane);
     if (origin == ORIGIN_REDIS && backplane->lease.renewals_pending == 0)
         lease_renew(backplane); /* This broker's shapes may be among what was lost. */
 }
@@ -52,7 +52,7 @@ static void deliver_envelope(struct backplane *backplane, uint64_t origin,
     else if (envelope->kind == ENVELOPE_MISSED)
         report_loss(backplane, origin);
     else if (envelope->kind == ENVELOPE_CHANGED)
-        deliver_change(backplane->broker, envelope);
+        deliver_change(backplane, envelope);
     else
         inbound_deliver_entry(backplane->broker, (struct reply_handle){0}, envelope);
 }

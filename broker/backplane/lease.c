@@ -20,7 +20,8 @@ static void mark_up(struct backplane *backplane)
     backplane->logged_cause[0] = '\0';
     log_line(broker_logger(backplane->broker), LOG_LEVEL_INFO, "the back plane at %s is up",
              backplane->uplink.url.shown);
-    broker_report_gap(backplane->broker);
+    backplane->session_keys.needs_restoring = true;
+    report_gap(backplane);
 }
 
 /* No broker can renew while Redis refuses writes, so each gets a full lease's time afterwards. */
@@ -50,7 +51,7 @@ static void note_missing_shape(struct backplane *backplane, bool missing)
         log_line(broker_logger(backplane->broker), LOG_LEVEL_WARNING,
                  "Redis cannot store a new shape of pattern, so its subscribers miss other "
                  "brokers' messages: subscribers get a GAP");
-    broker_report_gap(backplane->broker);
+    report_gap(backplane);
 }
 
 static void on_renewed(struct backplane *backplane, void *context, const redisReply *result)
@@ -73,12 +74,13 @@ static void on_renewed(struct backplane *backplane, void *context, const redisRe
         log_line(broker_logger(backplane->broker), LOG_LEVEL_WARNING,
                  "Redis forgot this broker, as after an eviction or a FLUSHALL: subscribers get a "
                  "GAP");
-        broker_report_gap(backplane->broker);
+        backplane->session_keys.needs_restoring = true;
+        report_gap(backplane);
     } else if (lease->granted && has_lapsed && index_first(&backplane->owners.live) != NULL) {
         log_line(broker_logger(backplane->broker), LOG_LEVEL_WARNING,
                  "this broker renewed its lease too late, so its owned entries may be gone: "
                  "subscribers and owners get a GAP");
-        broker_report_gap(backplane->broker);
+        report_gap(backplane);
     }
     note_refusal(backplane, redis_text(redis_element(result, 2)));
     note_missing_shape(backplane, redis_number(redis_element(result, 3)) > 0);

@@ -29,6 +29,8 @@ static bool fields_are_valid(const struct notice *notice)
         return outcome_is_valid(notice);
     case NOTICE_KICK:
         return notice->name.size > 0 && crier_text_is_name(notice->name);
+    case NOTICE_REPLACED:
+        return notice->name.size == CRIER_SESSION_ID_SIZE;
     default:
         return true;
     }
@@ -45,21 +47,26 @@ bool notice_read(struct notice *out, struct span bytes)
     return out->inbox != ALL_PEERS && fields_are_valid(out);
 }
 
+void notice_pack(struct crier_buffer *out, struct backplane *backplane, const struct notice *notice)
+{
+    struct pipeline *pipeline = &backplane->pipeline;
+    envelope_begin(out, &pipeline->last_sent, ENVELOPE_NOTICE);
+    crier_pack_uint(out, notice->type);
+    crier_pack_uint(out, pipeline->names.inbox_number);
+    crier_pack_uint(out, notice->serial);
+    crier_pack_uint(out, notice->amount);
+    crier_pack_str(out, notice->name);
+    crier_pack_str(out, notice->topic);
+    crier_pack_str(out, notice->sender);
+    crier_buffer_append(out, notice->body);
+}
+
 static bool queue_notice(struct backplane *backplane, const char *channel,
                          const struct notice *notice, command_done *done, void *context)
 {
     struct pipeline *pipeline = &backplane->pipeline;
     struct crier_buffer envelope = {0};
-    envelope_begin(&envelope, &pipeline->last_sent, ENVELOPE_NOTICE);
-    crier_pack_uint(&envelope, notice->type);
-    crier_pack_uint(&envelope, pipeline->names.inbox_number);
-    crier_pack_uint(&envelope, notice->serial);
-    crier_pack_uint(&envelope, notice->amount);
-    crier_pack_str(&envelope, notice->name);
-    crier_pack_str(&envelope, notice->topic);
-    crier_pack_str(&envelope, notice->sender);
-    crier_buffer_append(&envelope, notice->body);
-
+    notice_pack(&envelope, backplane, notice);
     struct span words[] = {span_of(channel), crier_buffer_span(&envelope)};
     bool is_queued = !envelope.failed &&
                      pipeline_backlog(pipeline) <= backplane->limits->max_memory / 2 &&

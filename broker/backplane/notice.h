@@ -1,5 +1,5 @@
 /*
- * notice.h - what brokers tell each other about themselves, calls and kicks.
+ * notice.h - what brokers tell each other about themselves, calls, kicks and sessions' keys.
  *
  * A notice is an envelope of kind NOTICE. Every type has the same MessagePack values, back to back,
  * in the order of struct notice; the body is all that is left. A type that is not known is ignored.
@@ -22,12 +22,20 @@ enum notice_type {
     NOTICE_LAST_CALL, /* This is a CALL after which the sender waits for another SERVED. */
     NOTICE_OUTCOME,   /* `amount` is an enum call_result. A call that is returned has its `name`. */
     NOTICE_KICK,      /* `name` is the user, and `amount` the ban in ms. */
+
+    /*
+     * Format 3 adds the rest. The sender's session `serial` has taken the key of the receiver's
+     * session whose number is `body`, and waits if `amount` is 1. Its HELLO named the id `name`.
+     */
+    NOTICE_KEY_TAKEN,
+    NOTICE_KEY_RELEASED, /* The receiver's session `serial` need wait no longer. */
+    NOTICE_REPLACED,     /* For `amount` ms, resuming the session with the id `name` is refused. */
 };
 
 struct notice {
     uint64_t type;
     uint64_t inbox;  /* This is the number of the sender's inbox, which notice_send() fills in. */
-    uint64_t serial; /* This names a call on its caller's broker. */
+    uint64_t serial; /* This names a call on its caller's broker, or a session. */
     uint64_t amount;
     struct span name, topic, sender, body;
 };
@@ -37,6 +45,10 @@ struct notice {
 
 /* Returns false if the bytes are not a notice that a broker could have sent. */
 bool notice_read(struct notice *out, struct span bytes);
+
+/* Append the notice's envelope, for a script that chooses who gets it. */
+void notice_pack(struct crier_buffer *out, struct backplane *backplane,
+                 const struct notice *notice);
 
 /*
  * Queue a notice for the broker with this inbox, or for ALL_PEERS. During an outage it is dropped.

@@ -9,21 +9,24 @@
 #include <stdio.h>
 
 enum {
-    MAX_RELEASES_PENDING = 16 /* After an outage, clients' requests queue behind only this many. */
+    MAX_RELEASES_PENDING = 16, /* After an outage, clients' requests queue behind only this many. */
+    SUCCESSOR_GRACE_MS = 3000,
 };
 
 struct owner {
     struct index_node by_number;
     uint64_t number;
     STAILQ_ENTRY(owner) in_ended;
-    struct index topics; /* The session has owned these, and may own them still. */
-    size_t topic_count;  /* This is below MAX_RELEASED. */
-    bool has_more;       /* It has also owned topics that are not among those. */
-    bool is_live;        /* The core still knows the session, so the owner is in the index. */
-    bool is_releasing;   /* A script that removes its entries is under way. */
-    bool has_failed;     /* The last such script failed. */
-    bool is_released;    /* Redis has removed all of its entries. */
-    bool owes_gap; /* Its session goes on, and must learn when its entries have been removed. */
+    instant kept_until;          /* Unless this is 0, its entries are not removed before then. */
+    struct reply_handle delayed; /* This session, if any, ends once the script has finished. */
+    struct index topics;         /* The session has owned these, and may own them still. */
+    size_t topic_count;          /* This is below MAX_RELEASED. */
+    bool has_more;               /* It has also owned topics that are not among those. */
+    bool is_live;      /* The core still knows the session, so the owner is in the index. */
+    bool is_releasing; /* A script that removes its entries is under way. */
+    bool has_failed;   /* The last such script failed. */
+    bool is_released;  /* Redis has removed all of its entries. */
+    bool owes_gap;     /* Its session goes on, and must learn when its entries have been removed. */
     char name[2 * NUMBER_TEXT_SIZE + 2];
 };
 
@@ -90,6 +93,8 @@ static void queue_or_free(struct backplane *backplane, struct owner *owner)
         return;
     if (owner->is_released)
         free_owner(backplane, owner);
+    else if (owner->kept_until > broker_clock(backplane->broker))
+        STAILQ_INSERT_TAIL(&backplane->owners.kept, owner, in_ended);
     else
         STAILQ_INSERT_TAIL(&backplane->owners.ended, owner, in_ended);
 }
@@ -102,7 +107,10 @@ static void on_released(struct backplane *backplane, void *context, const redisR
     owner->has_failed = pipeline_failed(result);
     owner->is_released = !owner->has_failed && redis_number(redis_element(result, 0)) == 0;
     if (owner->is_released && owner->owes_gap)
-        broker_report_gap(backplane->broker);
+        report_gap(backplane);
+    if (owner->delayed.session != NULL)
+        broker_resume_ending(owner->delayed);
+    owner->delayed.session = NULL;
     queue_or_free(backplane, owner);
 }
 
@@ -202,18 +210,34 @@ bool owners_remove_entries(struct backend *backend, struct reply_handle handle)
         begin_review(backplane, owner, handle);
         return true;
     }
-    if (backplane->is_up && !owner->is_released && !owner->is_releasing && !owner->has_failed)
+    if (backplane->is_up && owner->kept_until == 0 && !owner->is_released && !owner->has_failed)
         release_entries(backplane, owner);
-    if (owner->is_releasing && (owner->has_more || session.has_live_will))
+    if (owner->is_releasing && (owner->has_more || session.has_live_will)) {
+        owner->delayed = handle;
+        broker_delay_ending(handle);
         return false;
+    }
     let_go(backplane, owner);
     return true;
+}
+
+void owners_keep_for_successor(struct backplane *backplane, struct reply_handle handle)
+{
+    struct owner *owner = find_owner(backplane, handle);
+    if (owner != NULL)
+        owner->kept_until = after_ms(broker_clock(backplane->broker), SUCCESSOR_GRACE_MS);
 }
 
 bool owners_release_one(struct backplane *backplane)
 {
     struct owners *owners = &backplane->owners;
-    struct owner *owner = STAILQ_FIRST(&owners->ended);
+    struct owner *owner = STAILQ_FIRST(&owners->kept);
+    if (owner != NULL && owner->kept_until <= broker_clock(backplane->broker)) {
+        STAILQ_REMOVE_HEAD(&owners->kept, in_ended);
+        STAILQ_INSERT_TAIL(&owners->ended, owner, in_ended);
+        return true;
+    }
+    owner = STAILQ_FIRST(&owners->ended);
     if (owner == NULL || !backplane->is_up || backplane->lease.writes_refused ||
         owners->releases_pending >= MAX_RELEASES_PENDING)
         return false;
@@ -230,6 +254,7 @@ void owners_free(struct backplane *backplane)
     struct owner *owner;
     while ((node = index_remove_first(&owners->live)) != NULL)
         free_owner(backplane, CONTAINER_OF(node, struct owner, by_number));
+    STAILQ_CONCAT(&owners->ended, &owners->kept);
     while ((owner = STAILQ_FIRST(&owners->ended)) != NULL) {
         STAILQ_REMOVE_HEAD(&owners->ended, in_ended);
         free_owner(backplane, owner);

@@ -7,6 +7,7 @@
 
 #include "broker/backplane/outbound.h"
 #include "broker/backplane/served.h"
+#include "broker/backplane/session_keys.h"
 #include "broker/backplane/state.h"
 
 /* ---- Calls ---- */
@@ -159,6 +160,12 @@ bool receive_notice(struct backplane *backplane, uint64_t origin, struct span by
         receive_kick(backplane->broker, &notice);
     else if (notice.type == NOTICE_CALL || notice.type == NOTICE_LAST_CALL)
         receive_call(backplane, &notice);
+    else if (notice.type == NOTICE_KEY_TAKEN)
+        session_keys_on_taken(backplane, &notice);
+    else if (notice.type == NOTICE_KEY_RELEASED)
+        session_keys_on_released(backplane, &notice);
+    else if (notice.type == NOTICE_REPLACED)
+        broker_note_replaced(backplane->broker, notice.name, notice.amount);
     else if (peer == NULL)
         return true;
     else if (notice.type == NOTICE_OUTCOME)

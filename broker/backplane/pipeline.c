@@ -67,18 +67,21 @@ static bool queue_command(struct pipeline *pipeline, struct command model)
     return true;
 }
 
-static bool queue_script(struct pipeline *pipeline, enum script_id script,
+static bool queue_script(struct pipeline *pipeline, enum script_id script, struct span key,
                          const struct span *arguments, size_t count, struct command command)
 {
     const struct redis_names *names = &pipeline->names;
     struct span words[MAX_COMMAND_WORDS], *word = words;
-    bool all_keys = scripts[script].uses_cache;
-    _Static_assert(KEY_COUNT == 8, "EVALSHA is told the number of keys");
+    size_t shared_keys = scripts[script].uses_cache ? KEY_COUNT : 1;
+    _Static_assert(KEY_COUNT < 9, "EVALSHA is told the number of keys in one digit");
+    uint8_t key_count = (uint8_t)('0' + shared_keys + (key.size > 0));
     *word++ = span_of("EVALSHA");
     *word++ = span_of(pipeline->uplink->digests[script]);
-    *word++ = span_of(all_keys ? "8" : "1");
-    for (size_t i = 0; i < (all_keys ? KEY_COUNT : 1); i++)
+    *word++ = (struct span){&key_count, 1};
+    for (size_t i = 0; i < shared_keys; i++)
         *word++ = span_of(names->keys[i]);
+    if (key.size > 0)
+        *word++ = key;
     *word++ = span_of(names->root);
     *word++ = span_of(names->inbox);
     for (size_t i = 0; i < count; i++)
@@ -101,8 +104,8 @@ static void queue_batch(struct pipeline *pipeline)
     words[0] = span_of(pipeline_backlog(pipeline) >= MARKER_BACKLOG ? "marker" : "");
     for (size_t i = 0; i < batch->count && !batch->bytes.failed; i++)
         words[1 + i] = batch_word(batch, i);
-    if (batch->bytes.failed ||
-        !queue_script(pipeline, SCRIPT_FORWARD, words, 1 + batch->count, (struct command){0}))
+    if (batch->bytes.failed || !queue_script(pipeline, SCRIPT_FORWARD, span_of(""), words,
+                                             1 + batch->count, (struct command){0}))
         pipeline->owes_gap = true;
     batch_clear(batch);
 }
@@ -115,7 +118,8 @@ bool pipeline_announce_gap(struct pipeline *pipeline)
     struct crier_buffer envelope = {0};
     envelope_begin(&envelope, &pipeline->last_sent, ENVELOPE_MISSED);
     struct span words[] = {span_of(pipeline->names.all), crier_buffer_span(&envelope)};
-    if (!envelope.failed && queue_script(pipeline, SCRIPT_SEND, words, 2, (struct command){0})) {
+    if (!envelope.failed &&
+        queue_script(pipeline, SCRIPT_SEND, span_of(""), words, 2, (struct command){0})) {
         pipeline->owes_gap = false;
         uplink_wake(pipeline->uplink);
     }
@@ -123,9 +127,9 @@ bool pipeline_announce_gap(struct pipeline *pipeline)
     return !pipeline->owes_gap;
 }
 
-bool pipeline_run_script(struct pipeline *pipeline, enum script_id script,
-                         const struct span *arguments, size_t count, command_done *done,
-                         void *context)
+bool pipeline_run_keyed_script(struct pipeline *pipeline, enum script_id script, struct span key,
+                               const struct span *arguments, size_t count, command_done *done,
+                               void *context)
 {
     queue_batch(pipeline);
     uplink_wake(pipeline->uplink);
@@ -133,8 +137,16 @@ bool pipeline_run_script(struct pipeline *pipeline, enum script_id script,
     /* What the script publishes must not reach a subscriber before the GAP of an earlier loss. */
     if (scripts[script].is_write && !pipeline_announce_gap(pipeline))
         return false;
-    return queue_script(pipeline, script, arguments, count,
+    return queue_script(pipeline, script, key, arguments, count,
                         (struct command){.done = done, .context = context});
+}
+
+bool pipeline_run_script(struct pipeline *pipeline, enum script_id script,
+                         const struct span *arguments, size_t count, command_done *done,
+                         void *context)
+{
+    return pipeline_run_keyed_script(pipeline, script, span_of(""), arguments, count, done,
+                                     context);
 }
 
 static void on_barrier_reached(struct backplane *backplane, void *context, const redisReply *result)

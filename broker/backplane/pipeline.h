@@ -32,6 +32,7 @@ typedef void command_done(struct backplane *backplane, void *context, const redi
 
 struct redis_names {
     char keys[KEY_COUNT][MAX_REDIS_NAME];
+    char key_records[MAX_REDIS_NAME];     /* The record of each session's key begins with this. */
     char root[MAX_ROOT], root2[MAX_ROOT]; /* The channels of formats 1 and 2 begin with these. */
     char all[MAX_REDIS_NAME], peers[MAX_REDIS_NAME], census[MAX_REDIS_NAME];
     char inbox[MAX_REDIS_NAME]; /* Each opening of the uplink takes a new one. */
@@ -62,6 +63,11 @@ void pipeline_init(struct pipeline *pipeline, struct backplane *backplane, struc
 bool pipeline_run_script(struct pipeline *pipeline, enum script_id script,
                          const struct span *arguments, size_t count, command_done *done,
                          void *context);
+
+/* Queue a script that gets one more Redis key, unless `key` is empty. */
+bool pipeline_run_keyed_script(struct pipeline *pipeline, enum script_id script, struct span key,
+                               const struct span *arguments, size_t count, command_done *done,
+                               void *context);
 
 /* Whether a script failed: the uplink is gone, or the result is Redis's reason to refuse writes. */
 static inline bool pipeline_failed(const redisReply *result)

@@ -20,6 +20,9 @@
 /* A broker that has not renewed its lease for this long loses its owned entries. */
 #define OWNER_LEASE_MS 6000
 
+/* The record of a session's key expires this long after its last renewal. */
+#define KEY_RECORD_S 3600
+
 #define TEXT_OF(macro) TEXT_OF_VALUE(macro)
 #define TEXT_OF_VALUE(value) #value
 

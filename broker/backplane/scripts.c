@@ -4,6 +4,7 @@
 #include "broker/backplane/scripts.h"
 
 #include "broker/backplane/lua_cache.h"
+#include "broker/backplane/lua_session_keys.h"
 
 const char *const key_names[KEY_COUNT] = {"1:shapes",  "1:values",  "1:topics", "1:expiries",
                                           "2:records", "2:history", "2:owned",  "2:retired"};
@@ -90,7 +91,8 @@ static const char renew[] = CACHE_FUNCTIONS
  * `old` is the stamp that `new` replaces, and `kept` says whether its message becomes history. A
  * store that adds nothing passes the limits. A will that does not fit still removes the entry.
  */
-static const char store[] = BEGIN_CACHE_SCRIPT
+static const char store[] = BEGIN_CACHE_SCRIPT SESSION_KEYS
+    "if ARGV[15] and not allows_will(ARGV[15], ARGV[16]) then return {7} end\n"
     "local topic, args, sender, owner, will, id = unpack(ARGV, 3, 8)\n"
     "local ttl, if_version, length = tonumber(ARGV[9]), tonumber(ARGV[10]), tonumber(ARGV[11])\n"
     "local max_cache, max_history = tonumber(ARGV[12]), tonumber(ARGV[13])\n"
@@ -211,6 +213,51 @@ static const char review[] = BEGIN_CACHE_SCRIPT
     "return list\n"
     END_CACHE_SCRIPT;
 
+/*
+ * A session that is new always wins. The old holder is waited for only if its broker is listening,
+ * and a second script of the same session ends that wait by raising the floor.
+ */
+static const char acquire_key[] = PRELUDE SESSION_KEYS
+    "local origin, number, is_new = ARGV[3], tonumber(ARGV[4]), ARGV[7] ~= ''\n"
+    "local since, old, waits = start_of(ARGV[5], ARGV[6]), read_record(), false\n"
+    "local is_contested = not is_new\n"
+    "call('PUBLISH', inbox, '')\n"
+    "if old and old.origin == origin and old.number == number then\n"
+    "  since, is_contested = old.since, false\n"
+    "elseif old then\n"
+    "  if not is_new and since <= old.since then return {3, 0} end\n"
+    "  since = math.max(since, old.since + 1)\n"
+    "  waits = old.inbox ~= '' and old.inbox ~= inbox and\n"
+    "    call('PUBLISH', old.inbox, ARGV[8] .. cmsgpack.pack(old.number)) > 0 and is_new\n"
+    "  is_contested = not waits\n"
+    "end\n"
+    "if old and (old.is_contested or old.floor < old.since) then is_contested = true end\n"
+    "local is_stored = write_record({since = since, floor = waits and old.floor or since,\n"
+    "  origin = origin, number = number, inbox = inbox, is_contested = is_contested})\n"
+    "return {waits and 2 or 1, is_stored and since or 0}\n";
+
+/* The release of a session that was replaced ends the handover. */
+static const char release_key[] = PRELUDE SESSION_KEYS
+    "local since, r = tonumber(ARGV[3]), read_record()\n"
+    "if not r or since < r.floor or since > r.since then return 0 end\n"
+    "if since == r.floor and since == r.since and not r.is_contested then\n"
+    "  redis.pcall('DEL', record_key)\n"
+    "else\n"
+    "  if since == r.since then r.inbox = '' end\n"
+    "  r.floor = r.since\n"
+    "  write_record(r)\n"
+    "end\n"
+    "return 0\n";
+
+static const char dispatch_will[] = PRELUDE PUBLISHING SESSION_KEYS
+    "local since, age, topic, args, sender, id = unpack(ARGV, 3)\n"
+    "local is_allowed = allows_will(since, age)\n"
+    "if is_allowed then\n"
+    "  publish_message(topic, id .. cmsgpack.pack(5, sender, 0, 0, 1, topic, 0) .. args)\n"
+    "end\n"
+    "call('PUBLISH', inbox, '')\n"
+    "return {is_allowed and 1 or 0}\n";
+
 /* clang-format on */
 
 const struct script scripts[SCRIPT_COUNT] = {
@@ -224,4 +271,7 @@ const struct script scripts[SCRIPT_COUNT] = {
     [SCRIPT_SCAN] = {scan, .uses_cache = true},
     [SCRIPT_RELEASE] = {release, .uses_cache = true, .is_write = true},
     [SCRIPT_REVIEW] = {review, .uses_cache = true, .is_write = true},
+    [SCRIPT_ACQUIRE_KEY] = {acquire_key},
+    [SCRIPT_RELEASE_KEY] = {release_key},
+    [SCRIPT_DISPATCH_WILL] = {dispatch_will, .is_write = true},
 };

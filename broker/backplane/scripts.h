@@ -14,7 +14,11 @@
  *     PREFIX:2:owned     sorted set   "ORIGIN:OWNER:TOPIC" for each owned entry, in byte order
  *     PREFIX:2:retired   bitmap       a Bloom filter of the topics whose stamp has been removed
  *
- * and, before the arguments listed below, the root of the channels' names and the broker's inbox.
+ * A keyed script gets one more, which is the record of a session's key (lua_session_keys.h):
+ *
+ *     PREFIX:3:key:USER/KEY
+ *
+ * Before the arguments listed below come the root of the channels' names and the broker's inbox.
  * A script that has a result returns [entries, bytes, result], and publishes a marker (pipeline.h).
  * If Redis refuses a write with MISCONF, the result is the text of that error.
  *
@@ -22,8 +26,8 @@
  * values, "+" in expiries (score +inf) and "cache" in shapes (score -inf). They are optional in
  * format 1: a broker that does not know them never reads or removes them.
  *
- * The number in a key's or a channel's name is the format that introduced it. Format 2 only adds to
- * format 1, so brokers of both can share a Redis; see lua_cache.h and envelope.h.
+ * The number in a key's or a channel's name is the format that introduced it. A format only adds to
+ * the earlier ones, so brokers of all of them can share a Redis; see lua_cache.h and envelope.h.
  */
 #ifndef CRIER_BACKPLANE_SCRIPTS_H
 #define CRIER_BACKPLANE_SCRIPTS_H
@@ -32,7 +36,10 @@
 
 #include <stdbool.h>
 
-/* Below, a "message" is version, time_ms, sender, args. An "id" is an envelope's, or "". */
+/*
+ * Below, a "message" is version, time_ms, sender, args. An "id" is an envelope's, or "". A "start"
+ * is a session's `since` or 0, and its age in ms.
+ */
 enum script_id {
     /* "marker" or "", then pairs of topic and envelope. The marker is the only result. */
     SCRIPT_FORWARD,
@@ -55,7 +62,7 @@ enum script_id {
 
     /*
      * Topic, args, sender, owner or "", "will" or "", id, ttl_ms, if_version or "", history,
-     * max_cache, the limit of a history, the sender's limit or 0
+     * max_cache, the limit of a history, the sender's limit or 0; and if it is keyed, a start
      * -> [enum store_result, version]
      */
     SCRIPT_STORE,
@@ -76,7 +83,25 @@ enum script_id {
     /* An owner, a topic, and topics to take from it -> its next topics after the first one */
     SCRIPT_REVIEW,
 
+    /*
+     * Keyed. An origin, a session's number, a start, "new" or "", a notice for the old holder
+     * -> [enum key_result, `since`, or 0 if Redis has not stored the record]
+     */
+    SCRIPT_ACQUIRE_KEY,
+
+    /* Keyed. A session's `since`. There is no result. */
+    SCRIPT_RELEASE_KEY,
+
+    /* Keyed. A start, topic, args, sender and id -> [the will was published] */
+    SCRIPT_DISPATCH_WILL,
+
     SCRIPT_COUNT
+};
+
+enum key_result {
+    KEY_HELD = 1,
+    KEY_IN_HANDOVER, /* The old holder's broker has been told, and may still send its will. */
+    KEY_LOST,        /* A session that began later has the key. */
 };
 
 enum store_result {
@@ -86,6 +111,7 @@ enum store_result {
     STORE_OVER_MAX_HISTORY,
     STORE_OVER_QUOTA,
     STORE_CONFLICT,
+    STORE_TOO_LATE, /* A newer session has the key, so this will is not sent. */
 };
 
 enum {

@@ -1,5 +1,5 @@
 /*
- * state.c - what all of the back plane's modules need: memory, and the words for a failure.
+ * state.c - what all of the back plane's modules need: memory, gaps, and the words for a failure.
  */
 #include "broker/backplane/state.h"
 
@@ -21,6 +21,12 @@ void backplane_deallocate(struct backplane *backplane, void *block, size_t size)
     if (block != NULL)
         backplane->allocated_bytes -= crier_footprint(size);
     free(block);
+}
+
+void report_gap(struct backplane *backplane)
+{
+    backplane->stats.gaps++;
+    broker_report_gap(backplane->broker);
 }
 
 struct cached_message read_message(const redisReply *row)

@@ -4,10 +4,11 @@
  * Each module uses only modules on the lines below its own.
  *
  *     backplane                               opening, the work of each pass, outages, closing
- *     cache_requests, cache_scan              CACHE and PULL; replays and listings
- *     owners                                  removing the entries of sessions that have ended
+ *     cache_requests, cache_scan              CACHE, PULL and wills; replays and listings
  *     inbound                                 other brokers' messages, to this broker's clients
  *     peer_requests                           calls and kicks, to and from the other brokers
+ *     session_keys                            one session for each key, on all brokers
+ *     owners                                  removing the entries of sessions that have ended
  *     served                                  the patterns that this broker's workers serve
  *     peers                                   the other brokers, and the patterns that they serve
  *     notice                                  what brokers tell each other
@@ -17,13 +18,14 @@
  *     pipeline, shapes                        the queue of commands; wildcards as plain channels
  *     uplink, batch                           the two connections; messages that share a command
  *     redis, lookup, url, scripts, envelope
- *     lua_cache, lua_channels                 the Lua functions that the scripts share
+ *     lua_*                                   the Lua functions that the scripts share
  */
 #ifndef CRIER_BACKPLANE_STATE_H
 #define CRIER_BACKPLANE_STATE_H
 
 #include "broker/backplane/pipeline.h"
 #include "broker/backplane/shapes.h"
+#include "broker/backplane/stats.h"
 #include "broker/base/index.h"
 #include "broker/core/broker.h"
 #include "proto/topic.h"
@@ -62,8 +64,23 @@ struct scans {
 struct owners {
     struct index live;          /* These are in order of their sessions' numbers. */
     STAILQ_HEAD(, owner) ended; /* Redis has yet to be asked to remove the entries of these. */
+    STAILQ_HEAD(, owner) kept;  /* These join the ended ones later, the first one first. */
     size_t releases_pending;
     uint64_t last_serial; /* An owner is named by the broker's origin and one of these. */
+};
+
+TAILQ_HEAD(holder_queue, holder);
+
+/* The sessions that have a key. Each queue has the holder that joined it first at its front. */
+struct session_keys {
+    struct index holders;           /* These are in order of their sessions' numbers. */
+    struct holder_queue waiting;    /* These wait for another broker to end an older session. */
+    struct holder_queue unrecorded; /* Redis was away, or refused the record. */
+    struct holder_queue recorded;
+    size_t scripts_pending;
+    instant retry_at;    /* Redis has refused a record, and is not asked again before this. */
+    instant restored_at; /* The records that were written before this are in doubt. */
+    bool needs_restoring;
 };
 
 /* The other brokers, and what they serve. */
@@ -101,10 +118,12 @@ struct backplane {
     struct outbound outbound;
     struct scans scans;
     struct owners owners;
+    struct session_keys session_keys;
     struct peers peers;
     struct served served;
     struct event *ticker;
     uint64_t ticks;
+    struct backplane_stats stats;
     size_t allocated_bytes; /* This counts the blocks of backplane_allocate(). */
 
     struct envelope_id last_received;
@@ -126,6 +145,9 @@ static inline struct backplane *backplane_of(const struct backend *backend)
 void *backplane_allocate(struct backplane *backplane, size_t size);
 void backplane_deallocate(struct backplane *backplane, void *block,
                           size_t size); /* Accepts NULL. */
+
+/* Tell this broker's clients that they may have missed messages or changes. */
+void report_gap(struct backplane *backplane);
 
 /* Read the message (scripts.h) with which a script's result or row begins. */
 struct cached_message read_message(const redisReply *row);

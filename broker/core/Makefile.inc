@@ -35,6 +35,7 @@ CORE_SOURCES = \
 	broker/core/ops/store.c broker/core/ops/store.h \
 	broker/core/ops/subscribe.c broker/core/ops/subscribe.h \
 	broker/core/ops/table.c broker/core/ops/table.h \
+	broker/core/ops/takeover.c broker/core/ops/takeover.h \
 	broker/core/ops/watch.c broker/core/ops/watch.h \
 	broker/core/ops/will.c broker/core/ops/will.h \
 	broker/core/routing/call_steps.c broker/core/routing/call_steps.h \

@@ -56,6 +56,13 @@ void broker_release_handle(struct reply_handle handle);
 /* Take no more requests from the session until all of its kept handles are released. */
 void broker_pause_session(struct reply_handle handle);
 
+/*
+ * While its ending is delayed, a session may end, but it keeps its owned entries, its will and its
+ * key, and its handle stays usable. Delays nest. They are for a session with a key or an entry.
+ */
+void broker_delay_ending(struct reply_handle handle);
+void broker_resume_ending(struct reply_handle handle);
+
 void broker_reply_nil(struct reply_handle handle);
 void broker_reply_count(struct reply_handle handle, uint64_t count);
 void broker_reply_stored(struct reply_handle handle, uint64_t version, uint64_t receivers,
@@ -197,6 +204,25 @@ struct backend {
     void (*forward)(struct backend *backend, struct reply_handle from,
                     const struct message_batch *batch);
 
+    /* Dispatch the will of an ended session, here too, unless a newer session forbids that. */
+    void (*dispatch_will)(struct backend *backend, struct reply_handle handle,
+                          const struct store_request *will);
+
+    /*
+     * A new session has this key, which is its user's name, a NUL and HELLO's `key`. Pause it until
+     * any other broker's session with that key has ended. `resumed_id` is the session that its
+     * HELLO asked for in vain, or empty. Returns false if memory is short.
+     */
+    bool (*acquire_key)(struct backend *backend, struct reply_handle handle, struct span key,
+                        struct span resumed_id);
+
+    /*
+     * The session has ended, and its will has been sent. If `replaced_id` is not empty, have the
+     * other brokers call broker_note_replaced(). This may be called again for the same session.
+     */
+    void (*release_key)(struct backend *backend, struct reply_handle handle,
+                        struct span replaced_id, uint32_t linger_ms);
+
     /* Have the other brokers call broker_kick() too, and reply with `count`, this broker's own. */
     void (*kick)(struct backend *backend, struct reply_handle handle, struct span user,
                  uint64_t ban_ms, size_t count);
@@ -274,6 +300,21 @@ bool broker_kick(struct broker *broker, struct span user, uint64_t ban_ms, size_
 
 /* Send a GAP of unknown size to every client that has a subscription, a watch or owned entries. */
 void broker_report_gap(struct broker *broker);
+
+/* ---- Keys across brokers. These are defined in ops/takeover.c. ---- */
+
+enum takeover {
+    TAKEOVER_NONE,     /* The session has given its key up, and goes on. */
+    TAKEOVER_ENDING,   /* It had ended already. */
+    TAKEOVER_REPLACED, /* Another client has its key now. */
+    TAKEOVER_MOVED,    /* Its own client tried to resume it on the other broker. */
+};
+
+/* End a session whose key has been acquired on another broker, with this `resumed_id`. */
+enum takeover broker_end_for_successor(struct reply_handle handle, struct span resumed_id);
+
+/* Refuse to resume this session of another broker, so that it cannot replace its successor. */
+void broker_note_replaced(struct broker *broker, struct span id, uint64_t linger_ms);
 
 /* ---- Calls across brokers ---- */
 

@@ -6,18 +6,11 @@
  */
 #include "broker/core/ops/ending.h"
 
+#include "broker/core/ops/takeover.h"
 #include "broker/core/routing/deliver.h"
 #include "broker/core/routing/watches.h"
 #include "broker/core/session/latest.h"
 #include "broker/core/session/registry.h"
-
-void ops_wait_for_predecessor(struct session *session, struct session *predecessor)
-{
-    predecessor->extras->successor = session;
-    session->extras->awaits_predecessor = true;
-    broker_keep_handle((struct reply_handle){session, 0});
-    broker_pause_session((struct reply_handle){session, 0});
-}
 
 static void send_will(struct router *router, struct session *session)
 {
@@ -25,8 +18,11 @@ static void send_will(struct router *router, struct session *session)
     if (will == NULL)
         return;
     struct reply_handle handle = {session, 0};
+    struct backend *backend = router->backend;
     if (will->is_cached)
-        router->backend->store(router->backend, handle, &will->message);
+        backend->store(backend, handle, &will->message);
+    else if (backend->dispatch_will != NULL)
+        backend->dispatch_will(backend, handle, &will->message);
     else
         routing_dispatch_one(router, handle, will->message.topic, will->message.args,
                              will->message.sender);
@@ -34,30 +30,19 @@ static void send_will(struct router *router, struct session *session)
     session_spend_work(router->all, 2 * WORK_OF_UPDATE);
 }
 
-static void release_successor(struct backend *backend, struct session_extras *extras)
-{
-    struct reply_handle successor = {extras->successor, 0};
-    if (successor.session == NULL)
-        return;
-    extras->successor = NULL;
-    successor.session->extras->awaits_predecessor = false;
-    if (backend->await_earlier != NULL)
-        backend->await_earlier(backend, successor, NULL);
-    broker_release_handle(successor);
-}
-
 /* Do the part that other clients see. Returns false if it has to go on later. */
 static bool say_farewell(struct broker *broker, struct session *session)
 {
     struct session_extras *extras = session->extras;
     struct backend *backend = broker->router.backend;
-    if (extras->awaits_predecessor ||
+    if (extras->ending_delays > 0 ||
         (extras->has_owned && !backend->remove_owned(backend, (struct reply_handle){session, 0})))
         return false;
     extras->has_owned = false;
     send_will(&broker->router, session);
-    session_release_key(session);
-    release_successor(backend, extras);
+    if (extras->ending_delays > 0)
+        return false;
+    ops_pass_key_on(backend, session);
     return routing_leave_calls(&broker->calls, session);
 }
 
@@ -89,6 +74,8 @@ void ops_finish_ended_sessions(struct broker *broker)
         if ((session->extras == NULL || say_farewell(broker, session)) &&
             free_what_it_had(&broker->router, session))
             broker_release_handle((struct reply_handle){session, 0});
+        else if (session->extras != NULL && session->extras->ending_delays > 0)
+            session->extras->is_out_of_queue = true;
         else
             STAILQ_INSERT_TAIL(&all->ended, session, in_ended);
     }

@@ -4,9 +4,9 @@
 #include "broker/core/ops/hello.h"
 
 #include "broker/base/minmax.h"
-#include "broker/core/ops/ending.h"
 #include "broker/core/ops/hello_fields.h"
 #include "broker/core/ops/rights.h"
+#include "broker/core/ops/takeover.h"
 #include "broker/core/session/connection.h"
 #include "broker/core/session/lifecycle.h"
 #include "broker/core/session/memory.h"
@@ -17,7 +17,6 @@
 #include <inttypes.h>
 
 static const char *const features[] = {"meta", "call", "watch", "will", "auth", "pace"};
-static const char replaced_cause[] = "a newer session has this one's key";
 
 /* Returns the answer that describes `session`, or NULL if memory is short. */
 static struct crier_chunk *build_greeting(struct reply_handle handle, const struct session *session,
@@ -82,7 +81,7 @@ static bool try_to_resume(const struct request *request, const struct hello *hel
     struct session *session = session_find_by_id(all, hello->session);
     enum crier_code ended_with = session_find_tombstone(all, hello->session);
     if (ended_with == CRIER_CODE_REPLACED)
-        return !broker_refuse(handle, CRIER_CODE_REPLACED, replaced_cause);
+        return !broker_refuse(handle, CRIER_CODE_REPLACED, REPLACED_CAUSE);
     if (ended_with == CRIER_CODE_KICKED || (session != NULL && session_is_kicked(session)))
         return !broker_refuse(handle, CRIER_CODE_KICKED, "an administrator has kicked this user");
     if (session == NULL)
@@ -186,15 +185,6 @@ static bool accept_will(const struct request *request, const struct hello *hello
     return ops_set_will(request, hello->will);
 }
 
-/* The old session may have ended already, and not be finished yet. */
-static void replace_session(struct session *session, struct session *old)
-{
-    session_add_tombstone(old, CRIER_CODE_REPLACED);
-    session_fail(old, 0, CRIER_CODE_REPLACED, replaced_cause);
-    session_release_key(old);
-    ops_wait_for_predecessor(session, old);
-}
-
 static void begin_session(const struct request *request, const struct hello *hello)
 {
     struct broker *broker = request->broker;
@@ -209,7 +199,7 @@ static void begin_session(const struct request *request, const struct hello *hel
         return;
     struct crier_chunk *greeting = build_greeting(handle, session, false);
     if (greeting != NULL && old != NULL)
-        replace_session(session, old);
+        ops_replace_session(session, old);
     if (greeting != NULL && evicted != NULL)
         session_end(evicted, "its user has too many sessions");
     if (greeting == NULL || !session_register(session)) {
@@ -220,6 +210,8 @@ static void begin_session(const struct request *request, const struct hello *hel
     send_greeting(session, greeting);
     session_apply_login(session, &broker->desc);
     session_log(session, LOG_LEVEL_INFO, "connected");
+    if (old == NULL)
+        ops_acquire_key(broker->router.backend, session, hello->session);
 }
 
 static bool check_ban(struct reply_handle handle, const struct hello *hello)

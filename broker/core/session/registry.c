@@ -138,16 +138,6 @@ void session_forget_will(struct session *session)
     session->extras->will = NULL;
 }
 
-static struct span id_of(const struct session *session)
-{
-    return (struct span){session->id, sizeof(session->id)};
-}
-
-static struct span key_of(const struct session *session)
-{
-    return session->extras != NULL ? session->extras->by_key.name : span_of("");
-}
-
 /* Ids are the broker's own random bytes, so their hash needs no secret seed. */
 static uint64_t hash_id(struct span id)
 {
@@ -168,10 +158,10 @@ bool session_register(struct session *session)
 {
     struct registry *registry = &session->all->registry;
     if (session_is_resumable(session) &&
-        !crier_table_add(&registry->by_id, hash_id(id_of(session)), session))
+        !crier_table_add(&registry->by_id, hash_id(session_id(session)), session))
         return false;
-    if (key_of(session).size > 0) {
-        index_add(&registry->by_key, &session->extras->by_key, key_of(session));
+    if (session_key(session).size > 0) {
+        index_add(&registry->by_key, &session->extras->by_key, session_key(session));
         session->extras->is_key_registered = true;
     }
     struct account *account = session_account(session);
@@ -188,7 +178,7 @@ void session_unregister(struct session *session)
 {
     struct registry *registry = &session->all->registry;
     if (session_is_resumable(session))
-        crier_table_remove(&registry->by_id, hash_id(id_of(session)), session);
+        crier_table_remove(&registry->by_id, hash_id(session_id(session)), session);
     struct account *account = session_account(session);
     if (account != NULL) {
         TAILQ_REMOVE(&account->sessions, session->extras, in_account);
@@ -235,7 +225,7 @@ struct session *session_find_by_id(const struct sessions *all, struct span id)
 
 struct session *session_find_same_key(const struct session *session)
 {
-    struct index_node *node = index_find(&session->all->registry.by_key, key_of(session));
+    struct index_node *node = index_find(&session->all->registry.by_key, session_key(session));
     return node != NULL ? CONTAINER_OF(node, struct session_extras, by_key)->session : NULL;
 }
 
@@ -270,13 +260,17 @@ bool session_put_tombstone(struct sessions *all, struct span id, enum crier_code
 
 void session_add_tombstone(const struct session *session, enum crier_code code)
 {
-    if (session->state != SESSION_LIVE || !session_is_resumable(session))
-        return;
-    struct sessions *all = session->all;
+    if (session->state == SESSION_LIVE && session_is_resumable(session))
+        session_add_tombstone_for_id(session->all, session_id(session), code, session->linger_ms);
+}
+
+void session_add_tombstone_for_id(struct sessions *all, struct span id, enum crier_code code,
+                                  uint32_t linger_ms)
+{
     if (all->registry.tombstone_count >= all->limits.max_clients ||
         !session_memory_has_space(all, sizeof(struct tombstone)))
         session_expire_tombstone(all, NEVER);
-    session_put_tombstone(all, id_of(session), code, after_ms(all->now, session->linger_ms));
+    session_put_tombstone(all, id, code, after_ms(all->now, linger_ms));
 }
 
 enum crier_code session_find_tombstone(const struct sessions *all, struct span id)

@@ -67,6 +67,8 @@ struct session *session_at_or_after(const struct sessions *all, struct span numb
 
 /* With max_clients tombstones already, the one that would expire first is forgotten. */
 void session_add_tombstone(const struct session *session, enum crier_code code);
+void session_add_tombstone_for_id(struct sessions *all, struct span id, enum crier_code code,
+                                  uint32_t linger_ms);
 
 /* Add a tombstone for a new id, whatever the limits. Returns false if memory is short. */
 bool session_put_tombstone(struct sessions *all, struct span id, enum crier_code code, instant end);

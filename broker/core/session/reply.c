@@ -41,6 +41,20 @@ void broker_release_handle(struct reply_handle handle)
     session_free_if_unused(session);
 }
 
+void broker_delay_ending(struct reply_handle handle)
+{
+    handle.session->extras->ending_delays++;
+}
+
+void broker_resume_ending(struct reply_handle handle)
+{
+    struct session_extras *extras = handle.session->extras;
+    if (--extras->ending_delays > 0 || !extras->is_out_of_queue)
+        return;
+    extras->is_out_of_queue = false;
+    STAILQ_INSERT_TAIL(&handle.session->all->ended, handle.session, in_ended);
+}
+
 struct crier_buffer *session_begin_reply(struct reply_handle handle)
 {
     struct crier_buffer *frame = &handle.session->all->frame;

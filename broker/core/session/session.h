@@ -129,8 +129,9 @@ struct session_extras {
     LIST_HEAD(, ownership) owned; /* The local back end keeps these. */
     struct pace pace;             /* This applies while the connection `is_paced`. */
     uint32_t watch_count, served_count, complex_pattern_count;
+    uint8_t ending_delays; /* See broker_delay_ending(). */
+    bool is_out_of_queue;  /* It has ended, and is not in the queue of such while it is delayed. */
     bool is_key_registered;
-    bool awaits_predecessor;
     bool is_kicked;
     bool has_owned; /* It has stored an owned entry at some time. */
     uint8_t bytes[];
@@ -227,6 +228,17 @@ static inline bool session_is_resumable(const struct session *session)
 static inline struct span session_name(const struct session *session)
 {
     return session->extras != NULL ? session->extras->name : span_of("");
+}
+
+static inline struct span session_id(const struct session *session)
+{
+    return (struct span){session->id, sizeof(session->id)};
+}
+
+/* Returns the user's name, a NUL and the key; or an empty span if the session has no key. */
+static inline struct span session_key(const struct session *session)
+{
+    return session->extras != NULL ? session->extras->by_key.name : span_of("");
 }
 
 /* Returns the name that the broker stamps on the messages of a live session. */

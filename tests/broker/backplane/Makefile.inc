@@ -16,6 +16,7 @@ tests_broker_backplane_check_SOURCES = \
 	tests/broker/backplane/patrol.c \
 	tests/broker/backplane/replay.c \
 	tests/broker/backplane/routing.c \
+	tests/broker/backplane/session_keys.c \
 	tests/broker/backplane/setup.c \
 	tests/broker/backplane/state.c \
 	tests/broker/backplane/stopping.c \

@@ -96,10 +96,15 @@ TEST(session_may_end_while_redis_has_its_request)
     struct rig rig = RIG(NULL);
     fill_cache(rig.ann, "k", 1);
     subscribe(rig.bob, "c");
+    struct peer *askers[COUNT_OF(requests)];
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        askers[i] = peer_open(rig.east->address, "{'key': '%zu'}", i);
+        peer_expect_nothing(askers[i]);
+    }
 
     process_signal(rig.redis->process, SIGSTOP);
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
-        struct peer *old = peer_open(rig.east->address, "{'key': '%zu'}", i);
+        struct peer *old = askers[i];
         peer_send(old, "%s", requests[i]);
         peer_expect_nothing(rig.ann);
         peer_close(peer_open(rig.east->address, "{'key': '%zu'}", i));
