@@ -48,6 +48,8 @@ client_lib_libcrier_la_SOURCES = \
 	client/lib/session/inspect.c client/lib/session/inspect.h \
 	client/lib/session/outbox.c client/lib/session/outbox.h \
 	client/lib/session/owned.c client/lib/session/owned.h \
+	client/lib/session/pacer.c client/lib/session/pacer.h \
+	client/lib/session/pacing.c client/lib/session/pacing.h \
 	client/lib/session/queue.c client/lib/session/queue.h \
 	client/lib/session/reader.c client/lib/session/reader.h \
 	client/lib/session/recovery.c client/lib/session/recovery.h \

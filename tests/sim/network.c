@@ -104,7 +104,7 @@ static void line_disconnect(struct crier_transport *transport)
     *transport = (struct crier_transport){.ops = transport->ops};
 }
 
-static bool line_next_endpoint(struct crier_transport *transport)
+bool line_has_no_other_endpoint(struct crier_transport *transport)
 {
     (void)transport;
     return false;
@@ -153,7 +153,7 @@ static bool line_wait(struct crier_transport *transport, double seconds)
     return true;
 }
 
-static int line_descriptor(const struct crier_transport *transport)
+int line_has_no_descriptor(const struct crier_transport *transport)
 {
     (void)transport;
     return CRIER_ESYSTEM;
@@ -172,11 +172,11 @@ void line_init(struct line *line, struct world *world, const struct sender *send
     static const struct crier_transport_ops ops = {
         .connect = line_connect,
         .disconnect = line_disconnect,
-        .next_endpoint = line_next_endpoint,
+        .next_endpoint = line_has_no_other_endpoint,
         .read = line_read,
         .write = line_write,
         .wait = line_wait,
-        .descriptor = line_descriptor,
+        .descriptor = line_has_no_descriptor,
         .destroy = line_destroy,
     };
     *line = (struct line){.transport.ops = &ops, .world = world, .sender = sender};

@@ -38,4 +38,8 @@ void path_deliver_late(struct world *world, struct path *path);
 
 void paths_free(struct world *world);
 
+/* These two operations suit any simulated transport. */
+bool line_has_no_other_endpoint(struct crier_transport *transport);
+int line_has_no_descriptor(const struct crier_transport *transport);
+
 #endif

@@ -32,6 +32,12 @@ static inline size_t rng_between(struct rng *rng, size_t low, size_t high)
     return low + rng_below(rng, high - low + 1);
 }
 
+/* Returns a real number from 0 up to `most`. */
+static inline double rng_up_to(struct rng *rng, double most)
+{
+    return most * (double)rng_below(rng, 1 << 20) / (1 << 20);
+}
+
 static inline bool rng_one_in(struct rng *rng, size_t count)
 {
     return rng_below(rng, count) == 0;

@@ -7,6 +7,7 @@
 #include "client/lib/session/calls.h"
 #include "client/lib/session/events.h"
 #include "client/lib/session/outbox.h"
+#include "client/lib/session/pacing.h"
 #include "client/lib/session/reader.h"
 #include "client/lib/session/recovery.h"
 #include "client/lib/session/updates.h"
@@ -35,6 +36,7 @@ static int clamp_to_int(size_t count)
 static int run_until(struct crier_engine *engine, double deadline, condition *is_done)
 {
     struct crier_transport *transport = engine->environment.transport;
+    crier_pacing_interrupt(engine);
     for (;;) {
         crier_read_local(engine);
         crier_engine_step(engine, engine->environment.now(), deadline);
@@ -163,13 +165,15 @@ int crier_poll(crier *client, double budget)
     struct crier_engine *engine = &client->engine;
     crier_read_local(engine);
 
-    double now = engine->environment.now(), deadline = deadline_after(now, budget);
+    double began = engine->environment.now(), now = began, deadline = deadline_after(now, budget);
     uint64_t enough = engine->session.stream.received + MAX_READ_PER_POLL;
     do {
         crier_engine_step(engine, now, deadline);
     } while (crier_engine_has_work(engine) && !engine->is_closing &&
              engine->session.stream.received < enough &&
              (now = engine->environment.now()) < deadline);
+    if (engine->pacing.is_awake && crier_pacing_on_poll(engine, began))
+        crier_write_frames(engine, deadline);
     return end_polling(client, clamp_to_int(engine->callbacks.count));
 }
 
@@ -253,6 +257,8 @@ int crier_fd(const crier *client)
 {
     if (client == NULL)
         return CRIER_EINVAL;
+    /* A program that sleeps until a message comes must get each message at once. */
+    crier_pacing_turn_off(&((crier *)client)->engine);
     const struct crier_transport *transport = client->engine.environment.transport;
     return transport->ops->descriptor(transport);
 }

@@ -10,10 +10,6 @@
 
 #include <math.h>
 
-enum {
-    TIMEOUT_SIZE = 4 /* A CALL ends with its timeout, in this many bytes with the highest first. */
-};
-
 static struct crier_request *call_at(struct crier_list *node)
 {
     return CRIER_ITEM(node, struct crier_request, call.link);
@@ -77,10 +73,7 @@ int crier_call_begin(struct crier_engine *engine, struct crier_outgoing *message
 void crier_call_stamp(struct span frame, const struct crier_request *request, double now)
 {
     double left = request->call.deadline - now;
-    uint64_t timeout_ms = left > 0 ? crier_milliseconds(left) : 1;
-    uint8_t *end = (uint8_t *)span_end(frame); /* The frame lies in our own queue. */
-    for (int i = 0; i < TIMEOUT_SIZE; i++, timeout_ms >>= 8)
-        *--end = (uint8_t)timeout_ms;
+    crier_own_frame_set_last(frame, left > 0 ? (uint32_t)crier_milliseconds(left) : 1);
 }
 
 double crier_calls_next_deadline(const struct crier_engine *engine)

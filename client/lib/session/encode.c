@@ -222,3 +222,24 @@ CRIER_INLINE_CALLEES size_t crier_outgoing_pack(uint8_t *out, const struct crier
     pack_length(out, width, size - width);
     return size - width <= max_frame ? size : 0;
 }
+
+/* ---- Frames that are already encoded ---- */
+
+void crier_own_frame_set_last(struct span frame, uint32_t number)
+{
+    uint8_t *end = (uint8_t *)span_end(frame); /* The frame lies in our own memory. */
+    for (size_t i = 0; i < sizeof(number); i++, number >>= 8)
+        *--end = (uint8_t)number;
+}
+
+bool crier_stream_walk_next(struct crier_own_frame *out, struct crier_stream_walk *walk)
+{
+    while (!crier_own_frame_take(out, &walk->rest, SIZE_MAX)) {
+        if (walk->next_chunk == NULL)
+            return false;
+        walk->rest = crier_chunk_span(walk->next_chunk);
+        walk->next_chunk = walk->next_chunk->next;
+    }
+    walk->offset += out->raw.size;
+    return true;
+}

@@ -9,6 +9,7 @@
 
 #include "proto/buffer.h"
 #include "proto/frame.h"
+#include "proto/stream.h"
 
 #include <crier/crier.h>
 
@@ -91,6 +92,24 @@ static inline uint32_t crier_own_frame_take_id(struct crier_own_frame *frame)
     crier_take_uint(&id, &frame->rest);
     return (uint32_t)id;
 }
+
+/* Replace the number at the end of one of our frames, which was packed there as UINT32_MAX. */
+void crier_own_frame_set_last(struct span frame, uint32_t number);
+
+/* A place among the frames of the session's stream. */
+struct crier_stream_walk {
+    const struct crier_chunk *next_chunk;
+    struct span rest; /* The frames that remain in the current chunk. */
+    uint64_t offset;  /* Where the last frame ended. */
+};
+
+static inline struct crier_stream_walk crier_stream_walk_begin(const struct crier_stream *stream)
+{
+    return (struct crier_stream_walk){.next_chunk = stream->head, .offset = stream->base};
+}
+
+/* Take the next frame. Returns false at the end of the stream. */
+bool crier_stream_walk_next(struct crier_own_frame *out, struct crier_stream_walk *walk);
 
 /* The protocol counts in milliseconds, where 0 often means never. So no time rounds down to 0. */
 static inline uint64_t crier_milliseconds(double seconds)

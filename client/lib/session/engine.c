@@ -35,6 +35,7 @@ int crier_engine_init(struct crier_engine *engine, crier *client,
     engine->options.name = engine->options.key = NULL;
     engine->options.token = engine->options.ca_file = NULL;
     engine->session.max_send = SIZE_MAX; /* No broker has stated its limit yet. */
+    engine->pacing.is_off = options->no_pacing || options->gather > 0;
     engine->callbacks.client = client;
     engine->delivery.handlers = &engine->handlers;
     engine->delivery.callbacks = &engine->callbacks;

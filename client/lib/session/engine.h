@@ -21,9 +21,9 @@
  *     hello, replies, updates
  *     entries, recovery
  *     owned
- *     calls, heartbeat, inspect, settings, watches, worker
+ *     calls, heartbeat, inspect, pacing, settings, watches, worker
  *     control, deferred, errors, events, outbox, report
- *     encode, queue, requests, servers
+ *     encode, pacer, queue, requests, servers
  */
 #ifndef CRIER_SESSION_ENGINE_H
 #define CRIER_SESSION_ENGINE_H

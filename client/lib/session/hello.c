@@ -6,6 +6,7 @@
 #include "client/lib/session/errors.h"
 #include "client/lib/session/heartbeat.h"
 #include "client/lib/session/owned.h"
+#include "client/lib/session/pacing.h"
 #include "client/lib/session/recovery.h"
 #include "client/lib/session/report.h"
 #include "client/lib/session/settings.h"
@@ -88,6 +89,7 @@ int crier_hello_build(struct crier_engine *engine)
         crier_pack_uint_pair(frame, "received", session->stream.received);
     }
     hello->unwritten = crier_frame_end(frame);
+    crier_pacing_on_hello(engine);
     return frame->failed ? CRIER_ENOMEM : 0;
 }
 
@@ -102,7 +104,8 @@ struct welcome {
 
 static unsigned read_features(struct span list)
 {
-    static const char *const names[] = {"meta", "call", "watch", "will", "auth"}; /* By bit. */
+    /* The names are in the order of their bits. */
+    static const char *const names[] = {"meta", "call", "watch", "will", "auth", "pace"};
     unsigned features = 0;
     uint32_t count = 0;
     struct span name;
@@ -165,6 +168,7 @@ static int resume_session(struct crier_engine *engine, const struct welcome *wel
                                "the broker resumed at an impossible offset");
     }
     crier_stream_resume(&session->stream, &engine->pool, offset);
+    crier_pacing_void_stale_frames(engine);
     adopt_limits(engine, welcome);
     go_online(engine);
     crier_report(engine, (crier_status){.kind = CRIER_RESUMED},
@@ -177,6 +181,7 @@ static void accept_new_session(struct crier_engine *engine, const struct welcome
     struct crier_session *session = &engine->session;
     crier_recovery_begin(engine);
     engine->phase = CRIER_PHASE_RECOVERING;
+    engine->pacing.last_pace_end = 0;
     session->number++;
     session->is_resumable = span_copy(session->id, welcome->session).size > 0;
     adopt_limits(engine, welcome);
@@ -236,6 +241,7 @@ int crier_hello_on_answer(struct crier_engine *engine, const struct crier_frame 
         return crier_fault_set(fault, CRIER_EPROTOCOL, "%s (it did not answer HELLO)",
                                crier_strerror(CRIER_EPROTOCOL));
     crier_settings_on_welcome(&engine->settings, welcome.resumed);
+    crier_pacing_on_welcome(engine);
     if (welcome.resumed)
         return resume_session(engine, &welcome, fault);
     accept_new_session(engine, &welcome);

@@ -7,6 +7,7 @@
 #include "client/lib/session/hello.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/owned.h"
+#include "client/lib/session/pacing.h"
 #include "client/lib/session/replies.h"
 #include "client/lib/session/report.h"
 #include "client/lib/session/watches.h"
@@ -86,6 +87,13 @@ static int on_call(struct crier_engine *engine, const struct crier_frame *frame,
     return 0;
 }
 
+/* Returns whether a pacing broker holds this kind of frame back until the next paced write. */
+static bool may_wait(const struct crier_frame *frame)
+{
+    return frame->op == CRIER_OP_DISPATCH || frame->op == CRIER_OP_WATCH ||
+           (frame->op == CRIER_OP_CACHE && frame->id == 0);
+}
+
 static int handle_frame(struct crier_engine *engine, const struct crier_frame *frame,
                         struct crier_fault *fault)
 {
@@ -93,6 +101,8 @@ static int handle_frame(struct crier_engine *engine, const struct crier_frame *f
         return crier_hello_on_answer(engine, frame, fault);
 
     crier_stream_receive(&engine->session.stream, frame->raw.size, frame->op == CRIER_OP_ACK);
+    if (frame->op != CRIER_OP_ACK) /* A broker may add an ACK to a paced write. */
+        crier_pacing_on_frame(&engine->pacing, frame->raw.size, may_wait(frame));
     switch (frame->op) {
     case CRIER_OP_DISPATCH:
     case CRIER_OP_CACHE:

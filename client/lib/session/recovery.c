@@ -12,23 +12,6 @@ enum {
     BYTES_PER_SLICE = 4 << 10 /* We look at the clock after handling about this much of a queue. */
 };
 
-static struct crier_stream_walk walk_stream(const struct crier_stream *stream)
-{
-    return (struct crier_stream_walk){.next_chunk = stream->head, .offset = stream->base};
-}
-
-static bool next_frame(struct crier_own_frame *out, struct crier_stream_walk *walk)
-{
-    while (!crier_own_frame_take(out, &walk->rest, SIZE_MAX)) {
-        if (walk->next_chunk == NULL)
-            return false;
-        walk->rest = crier_chunk_span(walk->next_chunk);
-        walk->next_chunk = walk->next_chunk->next;
-    }
-    walk->offset += out->raw.size;
-    return true;
-}
-
 bool crier_has_pending_messages(const struct crier_engine *engine)
 {
     if (crier_queue_size(&engine->outbox) > 0 ||
@@ -36,7 +19,8 @@ bool crier_has_pending_messages(const struct crier_engine *engine)
         return true;
     const struct crier_stream *stream = &engine->session.stream;
     struct crier_own_frame frame;
-    for (struct crier_stream_walk walk = walk_stream(stream); next_frame(&frame, &walk);)
+    for (struct crier_stream_walk walk = crier_stream_walk_begin(stream);
+         crier_stream_walk_next(&frame, &walk);)
         if (crier_op_has_no_request(frame.op) && walk.offset > stream->acknowledged)
             return true;
     return false;
@@ -44,8 +28,9 @@ bool crier_has_pending_messages(const struct crier_engine *engine)
 
 void crier_recovery_begin(struct crier_engine *engine)
 {
-    engine->recovery = (struct crier_recovery){.stage = CRIER_RECOVERY_SORT_FRAMES,
-                                               .walk = walk_stream(&engine->session.stream)};
+    engine->recovery =
+        (struct crier_recovery){.stage = CRIER_RECOVERY_SORT_FRAMES,
+                                .walk = crier_stream_walk_begin(&engine->session.stream)};
     engine->session.is_resumable = false;
     engine->heartbeat.ping_id = 0;
     if (engine->barrier.state == CRIER_BARRIER_SENT)
@@ -103,7 +88,7 @@ static void sort_frames(struct crier_engine *engine)
     struct crier_recovery *recovery = &engine->recovery;
     struct crier_own_frame frame;
     uint64_t slice_end = recovery->walk.offset + BYTES_PER_SLICE;
-    while (next_frame(&frame, &recovery->walk)) {
+    while (crier_stream_walk_next(&frame, &recovery->walk)) {
         sort_frame(engine, &frame, recovery->walk.offset);
         if (recovery->walk.offset >= slice_end)
             return;

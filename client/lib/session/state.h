@@ -7,6 +7,8 @@
 #define CRIER_SESSION_STATE_H
 
 #include "client/lib/handlers/delivery.h"
+#include "client/lib/session/encode.h"
+#include "client/lib/session/pacer.h"
 #include "client/lib/session/queue.h"
 #include "client/lib/session/requests.h"
 #include "client/lib/session/servers.h"
@@ -41,6 +43,7 @@ enum crier_feature {
     CRIER_FEATURE_WATCH = 1 << 2, /* This includes versions, history and owned entries. */
     CRIER_FEATURE_WILL = 1 << 3,
     CRIER_FEATURE_AUTH = 1 << 4, /* This includes KICK. */
+    CRIER_FEATURE_PACE = 1 << 5,
 };
 
 struct crier_deferred;
@@ -155,6 +158,17 @@ struct crier_heartbeat {
     bool is_stalled;
 };
 
+struct crier_pacing {
+    bool is_awake;         /* Messages have come lately, or the broker is still pacing. */
+    bool is_off;           /* This client is never paced. */
+    bool has_urgent_frame; /* This poll read a frame that a broker writes at once. */
+    size_t bytes;          /* This poll read this much that a broker may hold back. */
+    unsigned quiet_polls;  /* This many polls in a row read none of that. */
+    double hello_time;
+    uint64_t last_pace_end; /* The offset in the stream at which the newest PACE ends. */
+    struct crier_pacer pacer;
+};
+
 /* The PING of crier_sync(), or the BYE of crier_close(). */
 struct crier_barrier {
     enum {
@@ -172,13 +186,6 @@ struct crier_barrier {
 struct crier_inbox {
     struct crier_buffer bytes;
     size_t used; /* The bytes before this offset have been acted on. */
-};
-
-/* A place among the frames of the session's stream. */
-struct crier_stream_walk {
-    const struct crier_chunk *next_chunk;
-    struct span rest; /* The frames that remain in the current chunk. */
-    uint64_t offset;  /* Where the last frame ended. */
 };
 
 /* The work that follows the end of a session. */
@@ -209,6 +216,7 @@ struct crier_engine {
     struct crier_settings settings;
     struct crier_session session;
     struct crier_heartbeat heartbeat;
+    struct crier_pacing pacing;
     struct crier_barrier barrier;
     struct crier_recovery recovery;
 

@@ -110,7 +110,12 @@ void rig_run(struct broker *broker)
 
 void rig_pass(struct broker *broker, uint64_t ms)
 {
-    instant end = after_ms(now, ms), next;
+    rig_pass_us(broker, after_ms(now, ms) - now);
+}
+
+void rig_pass_us(struct broker *broker, uint64_t us)
+{
+    instant end = now + us, next;
     while ((next = run_until_idle(broker)) <= end || now < end)
         now = MAX(now, earlier(next, end));
 }

@@ -36,6 +36,7 @@ void rig_run(struct broker *broker);
 
 /* Move the clock on, and let the broker work at each deadline on the way. */
 void rig_pass(struct broker *broker, uint64_t ms);
+void rig_pass_us(struct broker *broker, uint64_t us);
 
 /* From now on the clock moves by this much each time that it is read, as though work took time. */
 void rig_set_clock_step(uint64_t us);

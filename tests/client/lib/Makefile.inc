@@ -17,6 +17,7 @@ tests_client_lib_check_SOURCES = \
 	tests/client/lib/nested.c \
 	tests/client/lib/old_broker.c \
 	tests/client/lib/owned.c \
+	tests/client/lib/pacer.c \
 	tests/client/lib/polling.c \
 	tests/client/lib/process.c \
 	tests/client/lib/refusals.c \
