@@ -28,6 +28,7 @@ tests_support_libsupport_a_SOURCES = \
 	tests/support/relay.c tests/support/relay.h \
 	tests/support/runner.c tests/support/runner.h \
 	tests/support/scratch.c tests/support/scratch.h \
+	tests/support/spawn.c tests/support/spawn.h \
 	tests/support/main.c tests/support/names.h tests/support/rng.h tests/support/support.h
 
 check_PROGRAMS += tests/support/check

@@ -7,9 +7,10 @@
 #include "tests/support/runner.h"
 #include "tests/support/scratch.h"
 
+#include <ctype.h>
 #include <msgpack.h>
-#include <openssl/crypto.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     MAX_DEPTH = 128
@@ -17,9 +18,12 @@ enum {
 
 struct span from_hex(const char *hex)
 {
-    size_t size = strlen(hex) / 2;
-    uint8_t *bytes = scratch_alloc(size);
-    require(OPENSSL_hexstr2buf_ex(bytes, size, &size, hex, ' '), "not hex: %s", hex);
+    uint8_t *bytes = scratch_alloc(strlen(hex) / 2);
+    size_t size = 0;
+    for (const char *at = hex; *(at += strspn(at, " ")) != '\0'; at += 2) {
+        require(isxdigit(at[0]) && isxdigit(at[1]), "not hex: %s", hex);
+        bytes[size++] = (uint8_t)strtoul((char[]){at[0], at[1], '\0'}, NULL, 16);
+    }
     return (struct span){bytes, size};
 }
 

@@ -77,7 +77,7 @@ int run_suite(Suite *suite)
 }
 
 /* Check runs a suite's tests one after another, so each test is given a suite of its own. */
-static _Noreturn void run_one(const TTest *test, int round)
+static bool run_one(const TTest *test, int round)
 {
     double began = seconds_now();
     Suite *suite = suite_create(test->name);
@@ -95,7 +95,8 @@ static _Noreturn void run_one(const TTest *test, int round)
         printf("%s:%d: %s\n", tr_lfile(result), tr_lno(result), tr_msg(result));
     }
     fflush(stdout);
-    _exit(!passed);
+    srunner_free(runner);
+    return passed;
 }
 
 static void await_one(struct tally *tally)
@@ -118,13 +119,31 @@ int runner_run_added(void)
     for (const struct added_test *entry = added; entry < added + added_count; entry++) {
         for (int round = 0; round < entry->count && is_chosen(entry->test); round++) {
             if (fork() == 0)
-                run_one(entry->test, round);
+                _exit(!run_one(entry->test, round));
             if (++started - tally.passed - tally.failed >= jobs)
                 await_one(&tally);
         }
     }
     while (tally.passed + tally.failed < started)
         await_one(&tally);
+    return print_totals(tally);
+}
+
+int runner_list(void)
+{
+    for (const struct added_test *entry = added; entry < added + added_count; entry++)
+        for (int round = 0; round < entry->count && is_chosen(entry->test); round++)
+            printf("%s %s %d\n", case_name(entry->test), entry->test->name, round);
+    return EXIT_SUCCESS;
+}
+
+int runner_run_named(const char *file, const char *name, int round)
+{
+    struct tally tally = {0};
+    scratch_begin();
+    for (const struct added_test *entry = added; entry < added + added_count; entry++)
+        if (strcmp(case_name(entry->test), file) == 0 && strcmp(entry->test->name, name) == 0)
+            ++*(run_one(entry->test, round) ? &tally.passed : &tally.failed);
     return print_totals(tally);
 }
 

@@ -8,7 +8,8 @@
  *
  * The library supplies main(). A source file is one Check case: CK_RUN_CASE=cache runs the tests
  * of cache.c, and ONLY=pull those whose names contain "pull". Four tests run at a time (JOBS=1
- * changes that), so they share no port or file.
+ * changes that), so they share no port or file. The argument --list prints a line for each test,
+ * and the three words of such a line, as arguments, run that test alone.
  */
 #ifndef CRIER_TESTS_RUNNER_H
 #define CRIER_TESTS_RUNNER_H
@@ -39,6 +40,8 @@ int run_suite(Suite *suite);
 
 void runner_add(const TTest *test, int count);
 int runner_run_added(void);
+int runner_list(void);
+int runner_run_named(const char *file, const char *name, int round);
 void assert_contains_at(const char *file, int line, const char *text, const char *part, int wanted);
 
 /* Fail the test, blaming the line that called a helper. */

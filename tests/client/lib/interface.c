@@ -3,6 +3,8 @@
  */
 #include "tests/client/lib/player.h"
 
+#include <dlfcn.h>
+
 static const char *shell(const char *script)
 {
     struct process *sh = RUN("sh", "-ec", script);
@@ -83,4 +85,13 @@ TEST(the_manual_names_every_constant)
     assert_contains(names, "CRIER_ENOMEM\n");
     for (const char *name; (name = strsep(&names, "\n"))[0] != '\0';)
         assert_contains(manual, name);
+}
+
+TEST(the_code_stays_loaded_for_a_thread_that_outlives_dlclose)
+{
+    const char *path = build_path("client/lib/.libs/libcrier.so");
+    void *library = dlopen(path, RTLD_NOW);
+    ck_assert_ptr_nonnull(library);
+    dlclose(library);
+    ck_assert_ptr_nonnull(dlopen(path, RTLD_NOW | RTLD_NOLOAD));
 }

@@ -5,7 +5,6 @@
  */
 #include "tests/client/lib/player.h"
 
-#include <dlfcn.h>
 #include <netdb.h>
 #include <poll.h>
 #include <stdatomic.h>
@@ -19,6 +18,17 @@ int __real_getaddrinfo(const char *host, const char *port, const struct addrinfo
                        struct addrinfo **out);
 int __wrap_getaddrinfo(const char *host, const char *port, const struct addrinfo *hints,
                        struct addrinfo **out);
+
+static bool takes_signals(void)
+{
+#ifdef _WIN32
+    return false;
+#else
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    return !sigismember(&blocked, SIGINT) || !sigismember(&blocked, SIGALRM);
+#endif
+}
 
 /* broker.test is at 127.0.0.2, where nothing listens, and at 127.0.0.1. So is localhost. */
 static int answer(const char *host, const char *port, const struct addrinfo *hints,
@@ -35,9 +45,7 @@ int __wrap_getaddrinfo(const char *host, const char *port, const struct addrinfo
 {
     if (hints->ai_flags & AI_NUMERICHOST)
         return __real_getaddrinfo(host, port, hints, out);
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    saw_open_signal |= !sigismember(&blocked, SIGINT) || !sigismember(&blocked, SIGALRM);
+    saw_open_signal |= takes_signals();
     lookups++;
     while (is_silent)
         usleep(1000);
@@ -51,18 +59,22 @@ static struct player *player_by_name(const struct crierd *broker, double timeout
     return OFFLINE_PLAYER(textf("broker.test:%d", broker->port), .timeout = timeout);
 }
 
-TEST(every_address_of_a_name_is_tried_and_the_thread_takes_no_signal)
+TEST(every_address_of_a_name_is_tried)
 {
     struct crierd *broker = CRIERD(NULL);
     struct player *ann = player_connect(player_by_name(broker, 0));
     ck_assert_int_eq(ann->told[CRIER_DISCONNECTED].times, 0);
-    ck_assert(lookups == 1 && !saw_open_signal);
-
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    ck_assert(!sigismember(&blocked, SIGINT));
+    ck_assert_int_eq(lookups, 1);
     player_close(ann);
     crierd_stop(broker);
+}
+
+TEST(the_thread_takes_no_signal_and_the_caller_still_does)
+{
+    struct player *ann = OFFLINE_PLAYER("nobody.test");
+    play_until(ann, answers > 0);
+    ck_assert(!saw_open_signal && takes_signals());
+    player_close(ann);
 }
 
 TEST(a_numeric_address_needs_no_lookup)
@@ -126,13 +138,4 @@ TEST(a_lookup_that_outlasts_the_timeout_is_reported_and_its_answer_is_still_used
     ck_assert_int_eq(lookups, 1);
     crier_close(ann->client, 0);
     crierd_stop(broker);
-}
-
-TEST(the_code_stays_loaded_for_a_thread_that_outlives_dlclose)
-{
-    const char *path = build_path("client/lib/.libs/libcrier.so");
-    void *library = dlopen(path, RTLD_NOW);
-    ck_assert_ptr_nonnull(library);
-    dlclose(library);
-    ck_assert_ptr_nonnull(dlopen(path, RTLD_NOW | RTLD_NOLOAD));
 }

@@ -4,7 +4,6 @@
 #include "tests/client/lib/stage.h"
 
 #include <poll.h>
-#include <sys/time.h>
 
 static void work_for_a_millisecond(crier *client, const crier_message *message, void *owner)
 {
@@ -151,22 +150,6 @@ TEST(the_descriptor_is_quiet_until_a_message_comes)
     ck_assert_int_eq(poll(&waiter, 1, 0), 0);
     peer_send(stage->broker, "[4, 0, 't', []]");
     ck_assert_int_eq(poll(&waiter, 1, WAIT_LIMIT * 1000), 1);
-    stage_close(stage);
-}
-
-static void do_nothing(int number)
-{
-    (void)number;
-}
-
-TEST(a_signal_ends_a_wait_but_not_a_sync)
-{
-    struct stage *stage = stage_begin(STAGE());
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = do_nothing}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 5000}, {0, 5000}}, NULL);
-    ck_assert_int_eq(crier_wait(stage->client, CRIER_FOREVER), 0);
-    ck_assert_int_eq(crier_sync(stage->client, 0.05), CRIER_ETIMEDOUT);
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     stage_close(stage);
 }
 

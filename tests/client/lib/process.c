@@ -1,10 +1,12 @@
 /*
- * process.c - the library as a guest in a process that forks, or that has no standard streams.
+ * process.c - the library as a guest in a POSIX process: forks, signals and descriptors.
  */
 #include "tests/client/lib/stage.h"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -82,5 +84,40 @@ TEST(no_descriptor_takes_the_place_of_a_closed_standard_stream)
     player_close(ann);
     for (int fd = 0; fd < 3; fd++)
         dup2(saved[fd], fd);
+    crierd_stop(broker);
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+TEST(a_signal_ends_a_wait_but_not_a_sync)
+{
+    struct stage *stage = stage_begin(STAGE());
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 5000}, {0, 5000}}, NULL);
+    ck_assert_int_eq(crier_wait(stage->client, CRIER_FOREVER), 0);
+    ck_assert_int_eq(crier_sync(stage->client, 0.05), CRIER_ETIMEDOUT);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    stage_close(stage);
+}
+
+TEST_EACH(running_out_of_descriptors_is_an_error_and_service_returns, 2)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = OFFLINE_PLAYER(_i ? textf("localhost:%d", broker->port) : broker->address);
+    struct rlimit normal;
+    getrlimit(RLIMIT_NOFILE, &normal);
+    int lowest_free = dup(0);
+    close(lowest_free);
+
+    crier *client;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)lowest_free, normal.rlim_max});
+    require(crier_open(&client, "localhost", NULL) == CRIER_ESYSTEM, "crier_open did not fail");
+    play_until(ann, ann->told[CRIER_DISCONNECTED].times > 0);
+    setrlimit(RLIMIT_NOFILE, &normal);
+    assert_contains(ann->told[CRIER_DISCONNECTED].text, "Too many open files");
+    player_close(player_connect(ann));
     crierd_stop(broker);
 }

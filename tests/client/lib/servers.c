@@ -4,8 +4,6 @@
 #include "tests/client/lib/player.h"
 
 #include <poll.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 TEST(bad_addresses_are_refused_with_a_reason)
 {
@@ -104,23 +102,4 @@ TEST(after_a_cut_it_returns_to_the_server_that_has_its_session)
     player_close(ann);
     crierd_stop(first);
     crierd_stop(second);
-}
-
-TEST_EACH(running_out_of_descriptors_is_an_error_and_service_returns, 2)
-{
-    struct crierd *broker = CRIERD(NULL);
-    struct player *ann = OFFLINE_PLAYER(_i ? textf("localhost:%d", broker->port) : broker->address);
-    struct rlimit normal;
-    getrlimit(RLIMIT_NOFILE, &normal);
-    int lowest_free = dup(0);
-    close(lowest_free);
-
-    crier *client;
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)lowest_free, normal.rlim_max});
-    require(crier_open(&client, "localhost", NULL) == CRIER_ESYSTEM, "crier_open did not fail");
-    play_until(ann, ann->told[CRIER_DISCONNECTED].times > 0);
-    setrlimit(RLIMIT_NOFILE, &normal);
-    assert_contains(ann->told[CRIER_DISCONNECTED].text, "Too many open files");
-    player_close(player_connect(ann));
-    crierd_stop(broker);
 }
