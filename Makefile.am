@@ -8,6 +8,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir) -I$(srcdir)/client/lib -I$(srcdir)/c
 	$(HIREDIS_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR) $(SANITIZE)
+AM_CXXFLAGS = -std=c++17 -Wall -Wextra -Wshadow -Wconversion -pedantic $(WERROR) $(SANITIZE)
 
 bin_PROGRAMS =
 noinst_PROGRAMS =
@@ -33,6 +34,7 @@ include broker/backplane/Makefile.inc
 include broker/daemon/Makefile.inc
 include client/cmake/Makefile.inc
 include client/lib/Makefile.inc
+include client/memory/Makefile.inc
 include client/kit/Makefile.inc
 include client/cli/Makefile.inc
 include client/patrol/Makefile.inc
@@ -51,6 +53,8 @@ include tests/broker/daemon/Makefile.inc
 include tests/wire/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/client/lib/Makefile.inc
+include tests/client/memory/Makefile.inc
+include tests/client/cpp/Makefile.inc
 include tests/client/kit/Makefile.inc
 include tests/client/cli/Makefile.inc
 include tests/client/patrol/Makefile.inc

@@ -1,9 +1,10 @@
 # make lint. A file that passed clang-tidy is not checked again until it, or any header, changes.
-LINTED := $(shell cd $(srcdir) && find proto broker client tests -name '*.[ch]')
+LINTED := $(shell cd $(srcdir) && find proto broker client tests -name '*.[ch]' -o -name '*.[ch]pp')
 # The code for other systems does not compile against this one's headers.
 FOREIGN = client/lib/platform/windows/% %/kqueue.c %/windows.c tests/ports/windows/%
-TIDY_STAMPS = $(patsubst %.c,lint/%.tidy,$(filter-out $(FOREIGN),$(filter %.c,$(LINTED))))
-TIDY_FLAGS = -std=gnu11 -I. $(AM_CPPFLAGS) $(ZMQ_CFLAGS) -DBUILD_DIR='""' -DSOURCE_DIR='""'
+TIDY_STAMPS = $(patsubst %.c,lint/%.tidy,$(filter-out $(FOREIGN),$(filter %.c,$(LINTED)))) \
+	$(patsubst %.cpp,lint/%.tidy,$(filter %.cpp,$(LINTED)))
+TIDY_FLAGS = -I. $(AM_CPPFLAGS) $(ZMQ_CFLAGS) -DBUILD_DIR='""' -DSOURCE_DIR='""'
 
 lint: lint-format lint-layers lint-python lint-shell lint-manual $(TIDY_STAMPS)
 lint-format:
@@ -19,8 +20,14 @@ lint-manual:
 	@cd $(srcdir)/man && mandoc -T lint *.[1-8]
 lint/%.tidy: %.c $(filter %.h,$(LINTED))
 	@echo '  TIDY     $*.c'
-	@$(MKDIR_P) $(@D) && clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
-	@mv $@.log $@
+	@$(call tidy,gnu11)
+lint/%.tidy: %.cpp $(filter %.h %.hpp,$(LINTED))
+	@echo '  TIDY     $*.cpp'
+	@$(call tidy,c++17)
+
+# The argument is the language's standard.
+tidy = $(MKDIR_P) $(@D) && clang-tidy --quiet $< -- -std=$1 $(TIDY_FLAGS) >$@.log 2>&1 && \
+	mv $@.log $@ || { cat $@.log; exit 1; }
 
 mostlyclean-local:
 	rm -rf lint

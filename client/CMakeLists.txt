@@ -58,6 +58,10 @@ endif()
 # A name lookup's thread may outlive a dlclose(), so the code must stay loaded.
 target_link_libraries(crier PRIVATE $<$<PLATFORM_ID:Linux>:-Wl,-z,nodelete>)
 
+# ---- crier::memory ----
+
+add_subdirectory(memory)
+
 # ---- crier::kit ----
 
 crier_read_sources(sources client/kit)

@@ -1,6 +1,7 @@
 lib_LTLIBRARIES += client/lib/libcrier.la
-pkginclude_HEADERS += client/lib/crier/crier.h client/lib/crier/value.h
-dist_man_MANS += man/crier.3
+pkginclude_HEADERS += client/lib/crier/crier.h client/lib/crier/value.h client/lib/crier/memory.h \
+	client/lib/crier/crier.hpp client/lib/crier/lambdas.hpp client/lib/crier/value.hpp
+dist_man_MANS += man/crier.3 man/crier-cpp.3
 
 # client/CMakeLists.txt reads the names of the sources from this file too.
 client_lib_libcrier_la_SOURCES = \
@@ -29,11 +30,13 @@ client_lib_libcrier_la_SOURCES = \
 	client/lib/platform/socket.h \
 	client/lib/platform/system.h \
 	client/lib/platform/waiter.h \
+	client/lib/platform/wakeup.h \
 	client/lib/platform/posix/helpers.h \
 	client/lib/platform/posix/epoll.c \
 	client/lib/platform/posix/socket.c \
 	client/lib/platform/posix/system.c \
 	client/lib/platform/posix/thread.c \
+	client/lib/platform/posix/wakeup.c \
 	client/lib/session/calls.c client/lib/session/calls.h \
 	client/lib/session/connection.c client/lib/session/connection.h \
 	client/lib/session/control.c client/lib/session/control.h \
@@ -64,7 +67,9 @@ client_lib_libcrier_la_SOURCES = \
 	client/lib/session/worker.c client/lib/session/worker.h \
 	client/lib/session/writer.c client/lib/session/writer.h \
 	client/lib/transport/addresses.c client/lib/transport/addresses.h \
+	client/lib/transport/embedded.h \
 	client/lib/transport/fault.c client/lib/transport/fault.h \
+	client/lib/transport/memory.c client/lib/transport/memory.h \
 	client/lib/transport/network.c client/lib/transport/network.h \
 	client/lib/transport/tls.c client/lib/transport/tls.h \
 	client/lib/transport/transport.h
@@ -75,6 +80,7 @@ EXTRA_DIST += \
 	client/lib/platform/windows/system.c \
 	client/lib/platform/windows/thread.c \
 	client/lib/platform/windows/waiter.c \
+	client/lib/platform/windows/wakeup.c \
 	client/lib/transport/no_tls.c
 # The library uses only the headers of msgpack-c and xxHash, so it links neither.
 client_lib_libcrier_la_LIBADD = proto/libproto.la $(OPENSSL_LIBS) -lpthread

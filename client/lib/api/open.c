@@ -1,8 +1,9 @@
 /*
- * open.c - opening a client on the network, with the system's clock.
+ * open.c - opening a client on the network or in memory, with the system's clock.
  */
 #include "client/lib/api/client.h"
 #include "client/lib/platform/system.h"
+#include "client/lib/transport/memory.h"
 #include "client/lib/transport/network.h"
 #include "client/lib/transport/tls.h"
 
@@ -21,7 +22,12 @@ int crier_open(crier **out, const char *servers, const crier_options *options)
         .now_coarse = crier_system_now_coarse,
         .seed = crier_system_seed(),
     };
-    rc = crier_network_new(&environment.transport, &addresses, complete.ca_file);
+    if (addresses.is_memory) {
+        complete.gather = 0; /* Gathering saves system calls, and in memory there are none. */
+        rc = crier_memory_new(&environment.transport, addresses.memory_name);
+    } else {
+        rc = crier_network_new(&environment.transport, &addresses, complete.ca_file);
+    }
     return rc < 0 ? rc : crier_client_new(out, &addresses, &complete, &environment);
 }
 
@@ -31,8 +37,11 @@ const char *crier_servers_problem(const char *servers)
     if (servers == NULL)
         return NULL;
     const char *problem = crier_addresses_split(&addresses, servers);
-    bool lacks_tls = problem == NULL && addresses.has_tls && !CRIER_HAS_TLS;
-    return lacks_tls ? crier_strerror(CRIER_ETLS) : problem;
+    if (problem == NULL && addresses.has_tls && !CRIER_HAS_TLS)
+        return crier_strerror(CRIER_ETLS);
+    if (problem == NULL && addresses.is_memory && !crier_memory_is_linked())
+        return crier_strerror(CRIER_ENOTLINKED);
+    return problem;
 }
 
 const char *crier_ca_file_problem(const char *path)

@@ -38,7 +38,7 @@ enum crier_result {
 
     CRIER_ENOMEM = -1,
     CRIER_EINVAL = -2,        /* A NULL, an unknown flag or an option out of range. */
-    CRIER_EADDRESS = -3,      /* Not HOST:PORT, [V6]:PORT, unix:PATH or tls://HOST:PORT. */
+    CRIER_EADDRESS = -3,      /* Not HOST:PORT, [V6]:PORT, unix:PATH, tls://... or memory:. */
     CRIER_ETOPIC = -4,        /* A topic or pattern breaks the rules. */
     CRIER_ENAME = -5,         /* A name or key is too long, or is not plain UTF-8 text. */
     CRIER_EFULL = -6,         /* A queue here, or a table of the broker, is at its limit. */
@@ -68,6 +68,7 @@ enum crier_result {
     CRIER_EEXPIRED = -30,     /* The token has expired. The client waits for crier_set_token(). */
     CRIER_EKICKED = -31,      /* The user was kicked or is banned, so the client stays away. */
     CRIER_EPENDING = -32,     /* crier_sync() cannot go on until the program takes its events. */
+    CRIER_ENOTLINKED = -33,   /* The address is memory:, and the program lacks libcrier-memory. */
 };
 
 /* Returns a fixed sentence for a result, and never NULL. */

@@ -52,7 +52,7 @@ int crier_engine_init(struct crier_engine *engine, crier *client,
     crier_list_init(&engine->updates.paused);
     crier_events_init(&engine->events);
 
-    if (crier_hello_init(&engine->hello, options) < 0 ||
+    if (crier_hello_init(&engine->hello, options, environment->transport->ops->is_in_process) < 0 ||
         crier_servers_init(&engine->servers, servers, environment->seed) < 0 ||
         crier_buffer_reserve(&engine->inbox.bytes, INBOX_SIZE) == NULL)
         return CRIER_ENOMEM;
@@ -158,13 +158,15 @@ double crier_engine_timeout(const struct crier_engine *engine)
 {
     if (crier_queue_size(&engine->local) > 0 || crier_engine_has_work(engine))
         return 0;
+    struct crier_transport *transport = engine->environment.transport;
     double now = engine->environment.now(),
            due = sooner(engine->heartbeat.next_tick, crier_calls_next_deadline(engine));
     due = sooner(due, crier_updates_next_time(&engine->updates));
-    if (engine->phase == CRIER_PHASE_CONNECTING &&
-        engine->environment.transport->state == CRIER_TRANSPORT_IDLE)
+    if (engine->phase == CRIER_PHASE_CONNECTING && transport->state == CRIER_TRANSPORT_IDLE)
         due = sooner(due, engine->servers.current->due);
     if (engine->phase == CRIER_PHASE_ONLINE && engine->is_writer_stuck)
         due = sooner(due, now + RETRY_DELAY);
+    if (transport->ops->timeout != NULL)
+        due = sooner(due, now + transport->ops->timeout(transport));
     return due > now ? due - now : 0;
 }

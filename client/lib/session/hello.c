@@ -42,7 +42,7 @@ static void add_flag(struct crier_hello *hello, const char *key, bool value)
     hello->option_count++;
 }
 
-int crier_hello_init(struct crier_hello *hello, const crier_options *options)
+int crier_hello_init(struct crier_hello *hello, const crier_options *options, bool is_in_process)
 {
     add_text(hello, "name", options->name);
     add_text(hello, "key", options->key);
@@ -51,7 +51,7 @@ int crier_hello_init(struct crier_hello *hello, const crier_options *options)
     add_time(hello, "gather_ms", options->gather);
     add_time(hello, "linger_ms", options->linger);
     /* The broker waits longer than we do: it cannot tell a dead connection from a paused game. */
-    add_time(hello, "idle_ms", 2 * options->timeout);
+    add_time(hello, "idle_ms", is_in_process ? 0 : 2 * options->timeout);
     return hello->options.failed ? CRIER_ENOMEM : 0;
 }
 

@@ -11,7 +11,7 @@
 
 /* Each function that returns an int returns 0 or a negative code. */
 
-int crier_hello_init(struct crier_hello *hello, const crier_options *options);
+int crier_hello_init(struct crier_hello *hello, const crier_options *options, bool is_in_process);
 void crier_hello_free(struct crier_hello *hello);
 
 /* Build the frame for a new connection. It asks to resume the session, if that is possible. */

@@ -99,6 +99,9 @@ const char *crier_strerror(int result)
         return "the user was kicked or is banned";
     case CRIER_EPENDING:
         return "the program must take its events first";
+    case CRIER_ENOTLINKED:
+        return "this program has no broker for memory: (link crier::memory with CMake, or "
+               "crier-memory with pkg-config)";
     }
     return "unknown result";
 }

@@ -1,7 +1,7 @@
 /*
  * transport.h - all that the session engine knows of the outside: a byte stream to one server.
  *
- * network.c implements this with sockets, and the simulation implements it in memory. An
+ * network.c implements this with sockets, and memory.c with a broker inside the process. An
  * implementation embeds the struct and keeps its members up to date. Only wait() may block.
  */
 #ifndef CRIER_TRANSPORT_TRANSPORT_H
@@ -62,6 +62,12 @@ struct crier_transport_ops {
      */
     size_t (*write)(struct crier_transport *transport, const struct span *spans, size_t count);
 
+    /*
+     * Returns the seconds after which read() must be called, even if nothing has come. Call this
+     * before each wait. It is NULL if the transport has no timers.
+     */
+    double (*timeout)(struct crier_transport *transport);
+
     /* Block until there may be work or the time has passed. Returns false if a signal came. */
     bool (*wait)(struct crier_transport *transport, double seconds);
 
@@ -70,6 +76,8 @@ struct crier_transport_ops {
 
     /* Free the transport in any state. It sends nothing, so a forked child may call it. */
     void (*destroy)(struct crier_transport *transport);
+
+    bool is_in_process; /* The stream cannot die unnoticed, so a silent client is only paused. */
 };
 
 #endif

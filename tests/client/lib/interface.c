@@ -45,16 +45,17 @@ TEST(the_shared_library_exports_the_declared_functions_and_nothing_else)
     ck_assert_str_eq(exported, declared_functions());
 }
 
-TEST(the_static_library_defines_only_our_names_and_no_variable)
+/* The only variables are the list of brokers at memory:, what makes them, and their lock. */
+TEST(the_static_library_defines_only_our_names_and_no_variable_of_a_client)
 {
     const char *archive = build_path("client/lib/.libs/libcrier.a");
     assert_contains(shell(textf("nm -g --defined-only '%s'", archive)), " T crier_open\n");
     ck_assert_str_eq(
         shell(textf("nm -g --defined-only '%s' | awk 'NF == 3 && $3 !~ /^crier_/'", archive)), "");
     ck_assert_str_eq(shell(textf("objdump -t '%s' | awk '$3 == \"O\" && $4 ~ /^.(bss|data)$/ && "
-                                 "$NF !~ /^(__|\\.|\\*)/'",
+                                 "$NF !~ /^(__|\\.|\\*)/ { print $NF }' | sort",
                                  archive)),
-                     "");
+                     "brokers\nlock\nlock_once\nregistered\n");
 }
 
 TEST(the_library_calls_nothing_that_prints_exits_or_handles_a_signal)
