@@ -9,10 +9,11 @@ tests_clients_libcrier_driver_LDFLAGS = -no-install
 EXTRA_DIST += \
 	tests/clients/README.md tests/clients/run tests/clients/find-faults \
 	tests/clients/certificates.py tests/clients/driver.py tests/clients/faulty_driver.py \
-	tests/clients/proxy.py tests/clients/scenario.py \
+	tests/clients/proxy.py tests/clients/scenario.py tests/clients/values.py \
 	tests/clients/test_cache.py tests/clients/test_calls.py tests/clients/test_connecting.py \
-	tests/clients/test_limits.py tests/clients/test_messages.py tests/clients/test_resuming.py \
-	tests/clients/test_sessions.py tests/clients/test_tokens.py tests/clients/test_watches.py
+	tests/clients/test_limits.py tests/clients/test_messages.py tests/clients/test_pacing.py \
+	tests/clients/test_resuming.py tests/clients/test_sessions.py tests/clients/test_tokens.py \
+	tests/clients/test_watches.py
 
 .PHONY: check-clients
 check-clients: broker/crierd$(EXEEXT) tests/clients/libcrier-driver$(EXEEXT)

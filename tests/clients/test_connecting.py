@@ -122,10 +122,3 @@ class OldBroker(Scenario):
         self.bob_sends("news", [1])
         self.assertEqual(numbers(self.ann_hears()), [1])
         self.ann.take("error")
-
-    def test_a_frame_loop_does_not_pace_it(self):
-        self.connect(frame_period=0.01)
-        self.subscribe("news")
-        for number in range(40):
-            self.bob_sends("news", [number])
-            self.ann.expect("message", args=[number])
