@@ -161,13 +161,13 @@ void broker_on_written(struct broker *broker, const char *problem)
 {
     scheduler_begin_turn(broker);
     cache_on_written(&broker->cache.journal, problem);
-    cache_flush_journal(&broker->cache.journal); /* The disk works while the replies are sent. */
 }
 
 bool broker_save_now(struct broker *broker, bool retry)
 {
     struct journal *journal = &broker->cache.journal;
     journal->retry_at = retry ? 0 : NEVER;
+    journal->is_growing = false;
     cache_flush_journal(journal);
     return journal->is_writing;
 }

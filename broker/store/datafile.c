@@ -37,9 +37,8 @@ static const char create_format_1[] =
     "  checksum INTEGER NOT NULL" /* See rows.c. */
     ");";
 
-/* No row is rewritten, so this takes the same time and disk space for a file of any size. */
+/* No upgrade rewrites a row, so each takes the same time and disk space for a file of any size. */
 static const char upgrade_to_format_2[] =
-    "BEGIN IMMEDIATE;"
     "ALTER TABLE cache ADD COLUMN sender TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE cache ADD COLUMN version INTEGER NOT NULL DEFAULT 1;"
     "ALTER TABLE cache ADD COLUMN time_ms INTEGER NOT NULL DEFAULT 0;"
@@ -53,10 +52,26 @@ static const char upgrade_to_format_2[] =
     "  time_ms INTEGER NOT NULL,"
     "  PRIMARY KEY (topic, version)"
     ");"
-    "CREATE TABLE version_floor (version INTEGER NOT NULL, checksum INTEGER NOT NULL);"
-    DATAFILE_SET_FORMAT
-    "COMMIT;";
+    "CREATE TABLE version_floor (version INTEGER NOT NULL, checksum INTEGER NOT NULL);";
+
+static const char upgrade_to_format_3[] =
+    "CREATE TABLE recent ("
+    "  id INTEGER PRIMARY KEY,"
+    "  checksum INTEGER NOT NULL,"
+    "  changes BLOB NOT NULL" /* See recent.c. */
+    ");";
 /* clang-format on */
+
+/* Format 0 is an empty database. Returns SQLite's result code. */
+static int run_upgrades(sqlite3 *db, long format)
+{
+    static const char *const upgrades[DATAFILE_FORMAT] = {create_format_1, upgrade_to_format_2,
+                                                          upgrade_to_format_3};
+    int rc = sqlite3_exec(db, "BEGIN IMMEDIATE", NULL, NULL, NULL);
+    for (; format < DATAFILE_FORMAT && rc == SQLITE_OK; format++)
+        rc = sqlite3_exec(db, upgrades[format], NULL, NULL, NULL);
+    return rc == SQLITE_OK ? sqlite3_exec(db, DATAFILE_SET_FORMAT "COMMIT", NULL, NULL, NULL) : rc;
+}
 
 void datafile_report_damage(const char *path, struct logger *logger, const char *problem)
 {
@@ -127,9 +142,10 @@ static bool create_file(const char *path, struct logger *logger)
 
     sqlite3 *db;
     int rc = sqlite3_open(temp_path, &db);
-    const char *steps[] = {create_format_1, upgrade_to_format_2, "PRAGMA journal_mode = WAL"};
-    for (size_t i = 0; i < sizeof(steps) / sizeof(*steps) && rc == SQLITE_OK; i++)
-        rc = sqlite3_exec(db, steps[i], NULL, NULL, NULL);
+    if (rc == SQLITE_OK)
+        rc = run_upgrades(db, 0);
+    if (rc == SQLITE_OK)
+        rc = sqlite3_exec(db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
     int cause = sqlite3_system_errno(db);
     sqlite3_close(db);
     if (rc == SQLITE_OK && rename(temp_path, path) == 0)
@@ -269,7 +285,7 @@ bool datafile_upgrade(sqlite3 *db, long format, const char *path, struct logger 
 {
     if (format == DATAFILE_FORMAT)
         return true;
-    if (sqlite3_exec(db, upgrade_to_format_2, NULL, NULL, NULL) == SQLITE_OK) {
+    if (run_upgrades(db, format) == SQLITE_OK) {
         log_line(logger, LOG_LEVEL_INFO, "upgraded %s from format %ld to format %d", path, format,
                  DATAFILE_FORMAT);
         return true;

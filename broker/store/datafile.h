@@ -10,8 +10,8 @@
 #include <stdbool.h>
 
 /* The format is stored as user_version. Every release must open all earlier formats. */
-#define DATAFILE_FORMAT 2
-#define DATAFILE_SET_FORMAT "PRAGMA user_version = 2;"
+#define DATAFILE_FORMAT 3
+#define DATAFILE_SET_FORMAT "PRAGMA user_version = 3;"
 
 /*
  * Open the file, creating it if necessary, and set *format. On failure, log the cause and return

@@ -8,7 +8,7 @@
 
 #include "broker/base/container.h"
 #include "broker/core/broker.h"
-#include "broker/store/rows.h"
+#include "broker/store/loader.h"
 #include "broker/store/saved_sessions.h"
 
 #include <errno.h>
@@ -28,7 +28,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_SQLITE_CACHE = 16 << 20
+    MAX_MEMORY = 16 << 20
 };
 
 struct store {
@@ -71,7 +71,8 @@ static void submit_batch(struct disk *disk, const struct disk_row *changes, size
                          uint64_t version_floor)
 {
     struct store *store = CONTAINER_OF(disk, struct store, disk);
-    store->batch = (struct transaction){changes, count, version_floor, epoch_us(store->broker)};
+    store->batch =
+        (struct transaction){changes, count, version_floor, .epoch_us = epoch_us(store->broker)};
     sem_post(&store->submitted);
 }
 
@@ -114,7 +115,7 @@ static bool load_cache(struct store *store, const char *directory)
     /* Debian's SQLite reads a name that begins with "file:" as a URI. */
     snprintf(path, sizeof(path), "%s%s/cache.db", strncmp(directory, "file:", 5) == 0 ? "./" : "",
              directory);
-    if (!rows_open(&store->rows, broker, path, store->disk.memory_bytes, epoch_us(broker)))
+    if (!loader_open(&store->rows, broker, path, store->disk.memory_bytes, epoch_us(broker)))
         return false;
     fsync(store->directory_fd); /* The file may be new. */
 
@@ -174,7 +175,7 @@ struct store *store_open(struct broker *broker, struct event_base *loop, const c
     }
     *store =
         (struct store){.disk = {submit_batch}, .broker = broker, .directory_fd = -1, .done_fd = -1};
-    store->disk.memory_bytes = MIN(MAX_SQLITE_CACHE, broker_limits(broker)->max_memory / 16);
+    store->disk.memory_bytes = MIN(MAX_MEMORY, broker_limits(broker)->max_memory / 16);
     sem_init(&store->submitted, 0, 0);
     snprintf(store->directory, sizeof(store->directory), "%s", directory);
     if (lock_directory(store, directory) && load_cache(store, directory) &&
@@ -200,6 +201,10 @@ static void stop_writer(struct store *store)
 
     submit_batch(&store->disk, NULL, 0, 0);
     pthread_join(store->writer, NULL);
+
+    /* If this fails, the changes are safe where they are. */
+    rows_write(&store->rows,
+               &(struct transaction){.version_floor = store->rows.version_floor, .is_last = true});
 }
 
 /* Give cache.db a version floor that none of its earlier backups has. */

@@ -12,6 +12,7 @@
 
 enum {
     RETRY_MS = 250,
+    MAX_GATHER_MS = 1,
     VERSION_FLOOR_STEP = 1 << 26, /* Versions rise by this much in 17 seconds. */
     MAX_GROUP = 8192,             /* Answering this many changes at once takes about 2 ms. */
 };
@@ -117,6 +118,9 @@ void cache_record_change(struct journal *journal, struct change record)
     struct change *change = journal->reserved;
     journal->reserved = NULL;
     *change = record;
+    if (TAILQ_EMPTY(&journal->waiting))
+        journal->gather_until = after_ms(journal->all->now, MAX_GATHER_MS);
+    journal->is_growing = true;
     TAILQ_INSERT_TAIL(&journal->waiting, change, in_order);
     if (change->entry != NULL)
         change->oldest_kept = cache_oldest_version(cache_retain_entry(change->entry));
@@ -178,6 +182,16 @@ instant cache_flush_journal(struct journal *journal)
         is_failing ? journal->all->now >= journal->retry_at : !TAILQ_EMPTY(&journal->unsaved);
     if (TAILQ_EMPTY(&journal->waiting) && !retry_is_due)
         return is_failing ? journal->retry_at : NEVER;
+
+    /*
+     * A write costs nearly the same for one change as for a hundred, so it waits until a pass
+     * brings no more. Otherwise clients that each await an answer would split into two groups for
+     * ever.
+     */
+    bool is_worth_waiting = journal->is_growing && journal->all->now < journal->gather_until;
+    journal->is_growing = false;
+    if (is_worth_waiting)
+        return AT_ONCE;
     write_group(journal);
     return NEVER;
 }
@@ -228,6 +242,8 @@ static void on_failure(struct journal *journal, const char *problem)
 void cache_on_written(struct journal *journal, const char *problem)
 {
     journal->is_writing = false;
+    journal->is_growing = true;
+    journal->gather_until = after_ms(journal->all->now, MAX_GATHER_MS);
     if (problem != NULL) {
         on_failure(journal, problem);
         return;

@@ -38,6 +38,8 @@ struct journal {
     struct change *reserved;
     struct disk_row *rows; /* The disk sees `writing` as these. */
     size_t bytes;          /* The changes that wait or are being written take this much. */
+    bool is_growing; /* This pass has added a change, or has answered clients who may send more. */
+    instant gather_until; /* The next write begins by then, even if its group is still growing. */
     bool is_writing;
     enum health health;
     instant retry_at;

@@ -12,7 +12,7 @@
 /* A WAL is a series of frames, each of which is a header and a page. */
 enum {
     FRAME_HEADER = 24,
-    PAGES_OF_UPGRADE = 4,
+    PAGES_OF_UPGRADE = 5,
     WRITES_OF_UPGRADE = 2 * PAGES_OF_UPGRADE,
 };
 
@@ -32,7 +32,7 @@ static void assert_messages_of_format_1(struct peer *peer)
 static void assert_upgrades_whole(const char *directory)
 {
     struct crierd *broker = CRIERD("--data-dir", directory);
-    assert_contains(process_errors(broker->process), "from format 1 to format 2");
+    assert_contains(process_errors(broker->process), "from format 1 to format 3");
     struct peer *peer = peer_open(broker->address, "{}");
     assert_messages_of_format_1(peer);
     peer_ask(peer, "[5, 1, 'new', [1]]", "[64, 1, 0]");
@@ -95,7 +95,7 @@ TEST_EACH(a_full_disk_at_any_write_of_the_upgrade_is_named_and_loses_nothing, WR
     const char *directory = copy_sample(1);
     struct process *daemon = run_with_fault(directory, fault_in_upgrade(directory, _i, ENOSPC));
     ck_assert_int_eq(daemon->status, 1);
-    assert_contains(process_errors(daemon), "from format 1 to format 2: database or disk is full");
+    assert_contains(process_errors(daemon), "from format 1 to format 3: database or disk is full");
     assert_upgrades_whole(directory);
 }
 
@@ -110,6 +110,23 @@ TEST(a_data_directory_of_format_2_opens_whole)
     peer_ask(peer, "[6, 1, 'top10', {'meta': true}]",
              "[64, 1, {'args': [7], 'sender': 'zoë', 'version': 250335521412524, 'time_ms': "
              "1798273480353}]");
+    peer_close(peer);
+    crierd_stop(broker);
+}
+
+/* The sample was upgraded from that of format 2, and its last changes are all still recent. */
+TEST(a_data_directory_of_format_3_opens_whole)
+{
+    struct crierd *broker = CRIERD("--data-dir", copy_sample(3));
+    struct peer *peer = peer_open(broker->address, "{}");
+    assert_messages_of_format_1(peer);
+    assert_history(peer, "chat/whole", 1, 4);
+    assert_history(peer, "chat/trimmed", 5, 6);
+    assert_cached(peer, "top10", NULL);
+    assert_cached(peer, "recent/expired", NULL);
+    peer_ask(peer, "[6, 1, 'recent/twice', {'meta': true}]",
+             "[64, 1, {'args': [2], 'sender': 'zoë', 'version': 250370992237176, 'time_ms': "
+             "1798282348059}]");
     peer_close(peer);
     crierd_stop(broker);
 }

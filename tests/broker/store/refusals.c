@@ -107,8 +107,8 @@ TEST(another_programs_database_is_refused)
 TEST(a_newer_format_is_refused_by_name)
 {
     const char *directory = used_directory(false);
-    run_sql(directory, "PRAGMA user_version = 3");
-    assert_refused_untouched(directory, "has format 3, and this crierd knows formats up to 2");
+    run_sql(directory, "PRAGMA user_version = 4");
+    assert_refused_untouched(directory, "has format 4, and this crierd knows formats up to 3");
 }
 
 static const struct {
@@ -127,6 +127,9 @@ static const struct {
     {2, "UPDATE appended SET version = version - 1"},
     {2, "UPDATE version_floor SET version = 2"},
     {2, "PRAGMA user_version = 1"},
+    {3, "UPDATE recent SET changes = substr(changes, 2)"},
+    {3, "UPDATE recent SET id = 0 WHERE id = 2"},
+    {3, "UPDATE appended SET args = x'9100'"},
 };
 
 TEST_EACH(an_altered_value_stops_the_start_before_any_upgrade, COUNT_OF(alterations))
