@@ -2,6 +2,7 @@
 CORE_SOURCES = \
 	broker/core/backend.h \
 	broker/core/broker.h \
+	broker/core/drain.c broker/core/drain.h \
 	broker/core/host.c \
 	broker/core/pressure.c broker/core/pressure.h \
 	broker/core/scheduler.c broker/core/scheduler.h \

@@ -10,6 +10,7 @@
  *     host.c, services.c    the functions of this header and of backend.h
  *     restart/              saving sessions, and restoring them in the next broker
  *     stopping.c            the steps of a stop
+ *     drain.c               sending the clients to other brokers
  *     scheduler.c           whose turn it is, and for how long
  *     pressure.c            staying within the memory limit
  *     ops/       ops_       from bytes to requests, and one file for each operation
@@ -92,6 +93,18 @@ bool broker_has_stopped(const struct broker *broker);
 
 /* Stop without waiting any longer. Only the back end may still have work afterwards. */
 void broker_stop_now(struct broker *broker);
+
+/* ---- Draining ---- */
+
+enum {
+    MAX_DRAIN_OVERRUN_MS = 10000 /* The last client to be picked may take this long to leave. */
+};
+
+/* Refuse new sessions for good, and send the clients away over this time. Repeats do nothing. */
+void broker_drain(struct broker *broker, uint32_t duration_ms);
+
+/* Returns whether the drain has no session left, or none that is worth waiting for. */
+bool broker_is_drained(const struct broker *broker);
 
 /* ---- Keeping sessions across a restart. This needs the core's own back end. ---- */
 
@@ -280,6 +293,7 @@ struct counters {
     uint64_t connections; /* Connections accepted. */
     uint64_t resumed;     /* Sessions resumed. */
     uint64_t restored;    /* Sessions taken over from the last broker. */
+    uint64_t drained;     /* Clients that a drain has sent away. */
     uint64_t refused;     /* Requests that got an ERROR. */
     uint64_t refused_by_code[CRIER_CODE_COUNT];
     uint64_t throttled; /* Times that a client had to wait for its user's rate. */
@@ -296,6 +310,7 @@ struct stats {
     uint64_t cached, cache_bytes;
     uint64_t memory_bytes; /* This is what max_memory bounds. */
     enum health disk, backplane;
+    bool is_draining;
 };
 
 /* This is defined in ops/inspect.c. */

@@ -1,6 +1,7 @@
 /*
  * host.c - the functions of broker.h: a broker's life, and its host's reports.
  */
+#include "broker/core/drain.h"
 #include "broker/core/ops/rights.h"
 #include "broker/core/pressure.h"
 #include "broker/core/scheduler.h"
@@ -53,6 +54,7 @@ void broker_free(struct broker *broker)
 instant broker_run(struct broker *broker)
 {
     instant next = scheduler_run_pass(broker);
+    next = earlier(next, drain_continue(broker));
     next = earlier(next, stopping_continue(broker));
     return next <= broker->all.now ? AT_ONCE : next;
 }

@@ -12,6 +12,16 @@ enum {
     READ_SIZE = 128 << 10
 };
 
+/* See drain.c. A zeroed drain has not begun. */
+struct drain {
+    bool has_begun;
+    instant interval_us; /* One client is picked this often. */
+    instant next_pick_at;
+    uint8_t next_number[SESSION_NUMBER_SIZE]; /* The search goes on with this session. */
+    STAILQ_HEAD(, departure) departures;      /* The one to look at next comes first. */
+    instant done_at, deadline;                /* The first moves on while clients are leaving. */
+};
+
 struct broker {
     struct broker_desc desc;
     instant started;
@@ -19,6 +29,7 @@ struct broker {
     bool keeps_sessions;
     struct users *users; /* With NULL, anyone may do anything. */
     struct pressure *pressure;
+    struct drain drain;
     size_t backend_output;      /* The back end has queued this much in its turn. */
     uint64_t backend_waits_for; /* It waits until this many have left the bulk queue. */
 

@@ -4,6 +4,7 @@
  */
 #include "broker/core/stopping.h"
 
+#include "broker/core/drain.h"
 #include "broker/core/ops/ending.h"
 #include "broker/core/scheduler.h"
 #include "broker/core/session/lifecycle.h"
@@ -30,6 +31,7 @@ static void dismiss_clients(struct broker *broker, bool all_is_carried_out)
 {
     broker->stop_by = NEVER;
     scheduler_begin_turn(broker);
+    drain_abandon(broker);
     routing_fail_calls(&broker->calls, CRIER_CODE_UNAVAILABLE,
                        "the broker is stopping, so no answer will come for");
     for (struct session *session = session_first(&broker->all); session != NULL;

@@ -41,6 +41,8 @@ static void write_counters(struct evbuffer *out, const struct counters *total)
     write_counter(out, "sessions_resumed_total", total->resumed, "Sessions resumed.");
     write_counter(out, "sessions_restored_total", total->restored,
                   "Sessions taken over from the last broker.");
+    write_counter(out, "sessions_drained_total", total->drained,
+                  "Clients that a drain has sent to other brokers.");
     write_counter(out, "requests_refused_total", total->refused,
                   "Requests answered with an error.");
     write_refusals(out, total);
@@ -61,6 +63,7 @@ static void write_gauges(struct evbuffer *out, const struct stats *stats,
                          const struct limits *limits)
 {
     write_gauge(out, "uptime_seconds", stats->uptime_ms / 1000, "Time since the broker started.");
+    write_gauge(out, "draining", stats->is_draining, "1 once a drain has begun.");
     write_gauge(out, "clients", stats->clients, "Clients, with the sessions that linger.");
     write_gauge(out, "max_clients", limits->max_clients, "The limit on crier_clients.");
     write_gauge(out, "subscriptions", stats->subscriptions, "Subscriptions of all clients.");

@@ -1,5 +1,5 @@
 /*
- * metrics.c - /metrics and /healthz, through evhttp on the broker's loop.
+ * metrics.c - /metrics and the health checks, through evhttp on the broker's loop.
  *
  * evhttp has no limits by default. Here a connection gets one small request and a deadline, and a
  * new connection past the limit replaces the oldest, so idle ones cannot lock a health check out.
@@ -62,20 +62,38 @@ static void on_metrics(struct evhttp_request *request, void *context)
     send_reply(request, HTTP_OK, EXPOSITION_CONTENT_TYPE);
 }
 
+/* `problem` is NULL if the check passes. */
+static void send_check_reply(struct evhttp_request *request, const char *problem)
+{
+    send_text_reply(request, problem != NULL ? HTTP_SERVUNAVAIL : HTTP_OK,
+                    problem != NULL ? problem : "ok");
+}
+
 static void on_healthz(struct evhttp_request *request, void *context)
 {
     const struct metrics *metrics = context;
-    const char *problem = health_find_problem(metrics->broker);
-    if (problem != NULL)
-        send_text_reply(request, HTTP_SERVUNAVAIL, problem);
-    else
-        send_text_reply(request, HTTP_OK, "ok");
+    send_check_reply(request, health_find_problem(metrics->broker));
+}
+
+static void on_readyz(struct evhttp_request *request, void *context)
+{
+    const struct metrics *metrics = context;
+    send_check_reply(request, broker_stats(metrics->broker).is_draining
+                                  ? "the broker is draining"
+                                  : health_find_problem(metrics->broker));
+}
+
+/* Restarting the broker would mend neither its disk nor its back plane, so this always passes. */
+static void on_livez(struct evhttp_request *request, void *context)
+{
+    (void)context;
+    send_check_reply(request, NULL);
 }
 
 static void on_other_path(struct evhttp_request *request, void *context)
 {
     (void)context;
-    send_text_reply(request, HTTP_NOTFOUND, "crierd serves /metrics and /healthz");
+    send_text_reply(request, HTTP_NOTFOUND, "crierd serves /metrics, /healthz, /readyz and /livez");
 }
 
 /*
@@ -208,7 +226,9 @@ static bool set_up_http(struct metrics *metrics)
     evhttp_set_bevcb(http, new_bufferevent, metrics);
     evhttp_set_gencb(http, on_other_path, NULL);
     return evhttp_set_cb(http, "/metrics", on_metrics, metrics) == 0 &&
-           evhttp_set_cb(http, "/healthz", on_healthz, metrics) == 0;
+           evhttp_set_cb(http, "/healthz", on_healthz, metrics) == 0 &&
+           evhttp_set_cb(http, "/readyz", on_readyz, metrics) == 0 &&
+           evhttp_set_cb(http, "/livez", on_livez, NULL) == 0;
 }
 
 static bool create_events(struct metrics *metrics, struct event_base *loop)

@@ -1,5 +1,5 @@
 /*
- * metrics.h - /metrics and /healthz, over HTTP.
+ * metrics.h - /metrics and the health checks, over HTTP.
  */
 #ifndef CRIER_DAEMON_METRICS_H
 #define CRIER_DAEMON_METRICS_H

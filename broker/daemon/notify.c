@@ -33,3 +33,8 @@ void notify_stopping(void)
 {
     sd_notifyf(0, "STOPPING=1\nSTATUS=stopping");
 }
+
+void notify_draining(uint64_t within_ms)
+{
+    sd_notifyf(0, "STOPPING=1\nSTATUS=draining\nEXTEND_TIMEOUT_USEC=%" PRIu64, within_ms * 1000);
+}

@@ -18,16 +18,19 @@
 #include <errno.h>
 #include <signal.h>
 
-static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
+static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR1};
 
 enum {
-    SIGNAL_COUNT = sizeof(SIGNALS) / sizeof(*SIGNALS)
+    SIGNAL_COUNT = sizeof(SIGNALS) / sizeof(*SIGNALS),
+    DRAIN_CHECK_MS = 50,
+    MAX_STOP_MS = 15000, /* A stop waits less than this for its clients and its back plane. */
 };
 
 /* Signals can come in any phase: the back plane runs the loop while it opens and closes. */
 enum phase {
     PHASE_STARTING,
     PHASE_SERVING,
+    PHASE_DRAINING_TO_STOP,
     PHASE_STOPPING,
 };
 
@@ -36,6 +39,7 @@ struct service {
     struct stderr_log log;
     struct server *server;
     struct event *signals[SIGNAL_COUNT];
+    struct event *drain_check;
     struct listeners *listeners;
     struct metrics *metrics;
     struct store *store;
@@ -94,6 +98,16 @@ static bool replace_config(struct service *service, struct problem *problem)
     return true;
 }
 
+static bool is_draining(const struct service *service)
+{
+    return broker_stats(server_broker(service->server)).is_draining;
+}
+
+static const char *describe_state(const struct service *service)
+{
+    return is_draining(service) ? "draining" : "serving";
+}
+
 static void reload_config(struct service *service)
 {
     if (service->phase == PHASE_SERVING)
@@ -107,8 +121,9 @@ static void reload_config(struct service *service)
         log_line(&service->log.unfiltered, LOG_LEVEL_ERROR,
                  "reload failed, so the old settings stay: %s", problem.text);
     if (service->phase == PHASE_SERVING)
-        notify_ready(replaced ? "serving"
-                              : "serving with the old settings: the last reload failed");
+        notify_ready(replaced || is_draining(service)
+                         ? describe_state(service)
+                         : "serving with the old settings: the last reload failed");
 }
 
 static void stop_accepting(struct service *service)
@@ -119,27 +134,70 @@ static void stop_accepting(struct service *service)
     endpoints_close(&service->plan->for_clients);
 }
 
-static void on_signal(evutil_socket_t number, short events, void *context)
+static void stop_serving(struct service *service)
 {
-    (void)events;
-    struct service *service = context;
-    if (service->phase == PHASE_STOPPING)
-        return;
-    if (number == SIGHUP) {
-        reload_config(service);
-        return;
-    }
-    log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "stopping on %s",
-             number == SIGINT ? "SIGINT" : "SIGTERM");
     notify_stopping();
     if (service->phase == PHASE_STARTING) /* The back plane may be waiting for Redis. */
         event_base_loopbreak(server_loop(service->server));
+    evtimer_del(service->drain_check);
     stop_accepting(service);
     server_stop(service->server);
 }
 
+static void on_drain_check(evutil_socket_t fd, short events, void *context)
+{
+    (void)fd, (void)events;
+    struct service *service = context;
+    struct broker *broker = server_broker(service->server);
+    if (!broker_is_drained(broker))
+        return;
+    struct stats stats = broker_stats(broker);
+    log_line(&service->log.unfiltered, LOG_LEVEL_INFO,
+             "drained; clients sent away: %zu, sessions left: %zu", (size_t)stats.total.drained,
+             (size_t)stats.clients);
+    evtimer_del(service->drain_check);
+    if (service->phase == PHASE_DRAINING_TO_STOP)
+        stop_serving(service);
+}
+
+/* The listeners stay open, so that a client whose connection has dropped can still resume. */
+static void begin_draining(struct service *service, const char *signal_name)
+{
+    log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "draining on %s", signal_name);
+    broker_drain(server_broker(service->server), service->plan->config.settings.drain_ms);
+    evtimer_add(service->drain_check, &(struct timeval){.tv_usec = DRAIN_CHECK_MS * 1000});
+}
+
+static void on_signal(evutil_socket_t number, short events, void *context)
+{
+    (void)events;
+    struct service *service = context;
+    const struct settings *settings = &service->plan->config.settings;
+    if (service->phase == PHASE_STOPPING)
+        return;
+    if (number == SIGHUP) {
+        reload_config(service);
+    } else if (number == SIGUSR1) {
+        begin_draining(service, "SIGUSR1");
+        if (service->phase == PHASE_SERVING)
+            notify_ready("draining");
+    } else if (number == SIGTERM && service->phase == PHASE_SERVING && settings->drain_on_stop) {
+        service->phase = PHASE_DRAINING_TO_STOP;
+        notify_draining((uint64_t)settings->drain_ms + MAX_DRAIN_OVERRUN_MS + MAX_STOP_MS);
+        begin_draining(service, "SIGTERM");
+    } else {
+        log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "stopping on %s",
+                 number == SIGINT ? "SIGINT" : "SIGTERM");
+        stop_serving(service);
+    }
+}
+
 static bool watch_signals(struct service *service)
 {
+    service->drain_check =
+        event_new(server_loop(service->server), -1, EV_PERSIST, on_drain_check, service);
+    if (service->drain_check == NULL)
+        return false;
     for (size_t i = 0; i < SIGNAL_COUNT; i++) {
         service->signals[i] =
             evsignal_new(server_loop(service->server), SIGNALS[i], on_signal, service);
@@ -160,6 +218,8 @@ static void stop_watching_signals(struct service *service)
     for (size_t i = 0; i < SIGNAL_COUNT; i++)
         if (service->signals[i] != NULL)
             event_free(service->signals[i]);
+    if (service->drain_check != NULL)
+        event_free(service->drain_check);
 }
 
 static bool open_server(struct service *service, struct problem *problem)
@@ -230,7 +290,7 @@ static void declare_ready(struct service *service)
     log_endpoints(service, "metrics at http://", &service->plan->for_metrics);
     log_endpoints(service, "listening on ", &service->plan->for_clients);
     service->phase = PHASE_SERVING;
-    notify_ready("serving");
+    notify_ready(describe_state(service));
 }
 
 static bool log_failure(struct service *service, const char *cause)

@@ -34,7 +34,11 @@ const struct setting SETTINGS[SETTING_COUNT] = {
      "read the Redis password from this file"},
     {"backplane-prefix", "NAME", &VALUE_TEXT, FIELD(backplane_prefix),
      "the prefix of Redis keys and channels"},
-    {"metrics", "HOST:PORT", &VALUE_HOST_PORT, FIELD(metrics), "serve /metrics and /healthz"},
+    {"drain-on-stop", NULL, &VALUE_SWITCH, FIELD(drain_on_stop), "on SIGTERM, drain and then stop",
+     .reloadable = true},
+    {"drain-time", "SECONDS", &VALUE_SECONDS, FIELD(drain_ms),
+     "the time over which a drain moves clients", .max = 86400, .reloadable = true},
+    {"metrics", "HOST:PORT", &VALUE_HOST_PORT, FIELD(metrics), "serve /metrics and health checks"},
     {"log-level", "LEVEL", &VALUE_LOG_LEVEL, FIELD(log_level), "error, warning, info or debug",
      .reloadable = true},
     {"max-frame", "SIZE", &VALUE_SIZE, FIELD(limits.max_frame), "the largest request", .min = KIB,
@@ -108,6 +112,7 @@ void settings_set_defaults(struct settings *settings)
     *settings = (struct settings){
         .listen = {.count = 1, .at = {{.host = "127.0.0.1", .port = CRIER_DEFAULT_PORT}}},
         .backplane_prefix = {"crier"},
+        .drain_ms = 10000,
         .log_level = LOG_LEVEL_INFO,
         .limits = limits_default(),
     };
@@ -190,6 +195,9 @@ static bool check_restart(const struct settings *settings, struct problem *probl
                                     "back plane, drain each broker before you restart it");
     if (settings->keep_sessions && !text_is_set(&settings->data_dir))
         return problem_set(problem, "keep-sessions needs data-dir, where the sessions are saved");
+    if (settings->keep_sessions && settings->drain_on_stop)
+        return problem_set(problem, "keep-sessions and drain-on-stop cannot be used together: a "
+                                    "drain leaves no session to keep");
     return true;
 }
 

@@ -18,7 +18,8 @@ struct settings {
     bool allow_anonymous;
     struct origins allow_origin;
     struct text data_dir, backplane, backplane_password_file, backplane_prefix;
-    bool keep_sessions;
+    bool keep_sessions, drain_on_stop;
+    uint32_t drain_ms;
     struct crier_address metrics;
     enum log_level log_level;
     struct limits limits;
@@ -36,7 +37,7 @@ struct setting {
 };
 
 enum {
-    SETTING_COUNT = 21
+    SETTING_COUNT = 23
 };
 
 extern const struct setting SETTINGS[SETTING_COUNT];

@@ -190,6 +190,10 @@ static void begin_session(const struct request *request, const struct hello *hel
     struct broker *broker = request->broker;
     struct reply_handle handle = request->handle;
     struct session *session = handle.session;
+    if (broker->drain.has_begun) {
+        broker_refuse(handle, CRIER_CODE_SHUTTING_DOWN, "the broker is draining: use another");
+        return;
+    }
     if (!configure_session(broker, session, hello) || !routing_reserve_receiver(&broker->router)) {
         broker_refuse_for_memory(handle);
         return;

@@ -34,6 +34,7 @@ struct stats broker_stats(const struct broker *broker)
         .memory_bytes = session_memory_used(&broker->all),
         .disk = broker->cache.journal.health,
         .backplane = backend == &broker->cache.backend ? HEALTH_NONE : backplane,
+        .is_draining = broker->drain.has_begun,
     };
 }
 

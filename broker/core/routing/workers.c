@@ -118,7 +118,7 @@ bool routing_has_capacity(const struct service *service)
 {
     struct session *session = service->worker->session;
     if (service->pool == NULL || service->open >= service->concurrency ||
-        session->state != SESSION_LIVE)
+        service->worker->is_leaving || session->state != SESSION_LIVE)
         return false;
     bool has_capacity = session->connection != NULL &&
                         service->worker->held_count < MAX_HELD_CALLS &&

@@ -50,6 +50,7 @@ struct worker {
     uint32_t held_count, last_number;
     uint64_t last_turn; /* Among equals, the worker whose last call is longest ago is picked. */
     bool is_hungry;
+    bool is_leaving; /* A drain is about to send it away, so it gets no new calls. */
     TAILQ_ENTRY(worker) in_hungry;
 };
 

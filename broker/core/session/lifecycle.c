@@ -5,6 +5,7 @@
 
 #include "broker/core/session/connection.h"
 #include "broker/core/session/hold.h"
+#include "broker/core/session/pace.h"
 #include "broker/core/session/registry.h"
 #include "proto/pack.h"
 
@@ -83,7 +84,7 @@ void session_fail(struct session *session, uint32_t id, enum crier_code code, co
 {
     if (session->state == SESSION_ENDED)
         return;
-    bool is_routine = code == CRIER_CODE_REPLACED;
+    bool is_routine = code == CRIER_CODE_REPLACED || code == CRIER_CODE_SHUTTING_DOWN;
     session_log(session, is_routine ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING, "closed: %s: %s",
                 crier_code_name(code), cause);
     if (!is_routine)
@@ -96,21 +97,57 @@ void session_fail_for_memory(struct session *session)
     session_fail(session, 0, CRIER_CODE_OVERLOADED, "the broker is out of memory");
 }
 
-void session_shut_down(struct session *session, bool tell_offset)
+/* Returns the ERROR, in the shared frame buffer. The session's will is never sent after this. */
+static struct span prepare_shutdown(struct session *session, bool tell_offset)
 {
     static const char cause[] = "the broker is stopping";
-    if (session->state == SESSION_ENDED)
-        return;
     session_log(session, LOG_LEVEL_INFO, "closed: shutting_down: %s", cause);
     session_forget_will(session);
     tell_offset &= session->state == SESSION_LIVE && session_is_resumable(session);
+
+    /* A client of 0.1.0 does not know the ERROR's offset, but learns the same from an ACK. */
+    if (tell_offset && session->stream.owes_ack)
+        crier_stream_send_ack(&session->stream, &session->all->pool);
     struct crier_buffer *error =
         session_begin_error(session->all, 0, CRIER_CODE_SHUTTING_DOWN, cause, tell_offset);
     if (tell_offset) {
         crier_pack_map(error, 1);
         crier_pack_uint_pair(error, "received", session->stream.received);
     }
-    end_with_frame(session, crier_frame_end(error));
+    return crier_frame_end(error);
+}
+
+void session_shut_down(struct session *session, bool tell_offset)
+{
+    if (session->state != SESSION_ENDED)
+        end_with_frame(session, prepare_shutdown(session, tell_offset));
+}
+
+/* A new session takes over the connection and what is still to be written, and ends at once. */
+bool session_hand_over(struct session *session, bool tell_offset, uint32_t keep_ms)
+{
+    struct sessions *all = session->all;
+    struct session *closer = session_new(all);
+    if (closer == NULL)
+        return false;
+    session_stop_pacing(session->connection);
+    session_release_senders(session);
+    session_catch_up_for_good(session);
+    struct span last_frame = prepare_shutdown(session, tell_offset);
+
+    closer->address = session->address;
+    closer->stream = session->stream;
+    closer->connection = session->connection;
+    closer->connection->session = closer;
+    session->stream = (struct crier_stream){0};
+    session->connection = NULL;
+    end_with_frame(closer, last_frame);
+
+    session_release_key(session);
+    session_forget_id(session);
+    timers_cancel(&all->timers, &session->timer);
+    session_set_timer(session, after_ms(all->now, session->closes_later ? 0 : keep_ms));
+    return true;
 }
 
 static void disconnect(struct connection *connection, const char *reason, bool gently)
@@ -278,5 +315,5 @@ void session_on_timer(struct session *session)
     else if (session->connection != NULL)
         on_connection_timer(session->connection);
     else
-        session_end(session, "it did not resume in time");
+        session_end(session, session_is_resumable(session) ? "it did not resume in time" : NULL);
 }

@@ -29,6 +29,12 @@ void session_fail_for_memory(struct session *session);
 /* This is for a broker that stops. With `tell_offset`, the ERROR says what was carried out. */
 void session_shut_down(struct session *session, bool tell_offset);
 
+/*
+ * Tell a connected client to go, as session_shut_down() does, but keep its session for this long,
+ * with no connection, will, key or id. Returns false, having done nothing, if memory is short.
+ */
+bool session_hand_over(struct session *session, bool tell_offset, uint32_t keep_ms);
+
 /* Make a resumable session fit to be saved: fail its job, and close its connection, if any. */
 void session_suspend(struct session *session);
 

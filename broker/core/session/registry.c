@@ -174,11 +174,22 @@ bool session_register(struct session *session)
     return true;
 }
 
+static void remove_id(struct session *session)
+{
+    if (session_is_resumable(session))
+        crier_table_remove(&session->all->registry.by_id, hash_id(session_id(session)), session);
+}
+
+void session_forget_id(struct session *session)
+{
+    remove_id(session);
+    session->linger_ms = 0;
+}
+
 void session_unregister(struct session *session)
 {
     struct registry *registry = &session->all->registry;
-    if (session_is_resumable(session))
-        crier_table_remove(&registry->by_id, hash_id(session_id(session)), session);
+    remove_id(session);
     struct account *account = session_account(session);
     if (account != NULL) {
         TAILQ_REMOVE(&account->sessions, session->extras, in_account);

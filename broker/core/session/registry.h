@@ -52,6 +52,9 @@ bool session_register(struct session *session);
 void session_unregister(struct session *session);
 void session_release_key(struct session *session);
 
+/* Nobody can resume the live session any more. */
+void session_forget_id(struct session *session);
+
 /* Note that the session has lost its connection. */
 void session_note_disconnection(struct session *session);
 

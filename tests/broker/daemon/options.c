@@ -10,7 +10,9 @@ TEST(defaults_are_the_documented_ones)
     ck_assert_str_eq(process_errors(check), "");
     ck_assert_str_eq(process_output(check),
                      "[broker]\nlisten = 127.0.0.1:7477\nallow-anonymous = no\n"
-                     "backplane-prefix = crier\nlog-level = info\nmax-frame = 1M\n"
+                     "keep-sessions = no\nbackplane-prefix = crier\n"
+                     "drain-on-stop = no\ndrain-time = 10\n"
+                     "log-level = info\nmax-frame = 1M\n"
                      "max-backlog = 16M\nmax-memory = 1G\nmax-cache = 256M\nmax-hold = 250\n"
                      "max-linger = 300\nmax-clients = 100000\nmax-subscriptions = 100000\n"
                      "max-complex-patterns = 8192\n");

@@ -127,6 +127,19 @@ static struct process *start_under_systemd(const char *address, const char *opti
     });
 }
 
+TEST(systemd_is_told_of_a_drain_and_asked_for_the_time_that_it_may_take)
+{
+    int notifications = listen_for_notifications();
+    struct process *daemon = start_under_systemd("127.0.0.1:0", "--drain-on-stop");
+    assert_contains(next_notification(notifications), "STATUS=serving");
+    process_signal(daemon, SIGUSR1);
+    ck_assert_str_eq(next_notification(notifications), "READY=1\nSTATUS=draining");
+    process_signal(daemon, SIGTERM);
+    ck_assert_str_eq(next_notification(notifications),
+                     "STOPPING=1\nSTATUS=draining\nEXTEND_TIMEOUT_USEC=35000000");
+    ck_assert_int_eq(process_wait(daemon), 0);
+}
+
 TEST(systemd_is_notified_of_readiness_reloads_and_the_stop)
 {
     int notifications = listen_for_notifications();
