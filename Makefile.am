@@ -50,6 +50,7 @@ include tests/broker/net/Makefile.inc
 include tests/broker/store/Makefile.inc
 include tests/broker/backplane/Makefile.inc
 include tests/broker/daemon/Makefile.inc
+include tests/broker/restart/Makefile.inc
 include tests/wire/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/client/lib/Makefile.inc

@@ -2,8 +2,9 @@
  * records.h - the format in which save.c passes sessions to restore.c in the next broker.
  *
  * The bytes are a flat sequence of MessagePack values. Each record is its kind and then its fields.
- * A deadline is the number of microseconds that were left when the sessions were saved, or nil for
- * never. Any change here needs a new SAVED_SESSIONS_FORMAT, and the earlier ones must still load.
+ * A deadline is the number of microseconds that were left when the sessions were saved; an entry's
+ * may be nil, for never. Any change here needs a new SAVED_SESSIONS_FORMAT, and the earlier ones
+ * must still load.
  */
 #ifndef CRIER_BROKER_RECORDS_H
 #define CRIER_BROKER_RECORDS_H

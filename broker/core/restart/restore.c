@@ -4,6 +4,8 @@
  * Each session comes back as it was, whatever the present limits, since a lower limit only refuses
  * more. It is then checked against the present users, as in a reload. Either every record is
  * restored or no session is: a session that lacked a part would resume and miss messages silently.
+ *
+ * A function that restores a record returns false if the record is malformed, or memory is short.
  */
 #include "broker/base/minmax.h"
 #include "broker/core/ops/rights.h"
@@ -19,6 +21,7 @@
 
 /* No offset or duration is larger than this, so that adding to one cannot overflow. */
 #define MAX_COUNT (UINT64_C(1) << 60)
+#define MAX_LINGER_OR_BAN_US (UINT32_MAX * UINT64_C(1000))
 #define MAX_SESSION_NUMBER (UINT64_C(1) << (8 * SESSION_NUMBER_SIZE - 1))
 
 struct restorer {
@@ -32,13 +35,9 @@ struct restorer {
     struct crier_buffer chunks; /* This is an array of pointers, each of which is a reference. */
 };
 
-/* Every function that restores a record returns false if it is malformed, or memory is short. */
-
-static instant take_deadline(struct restorer *restorer)
+static instant take_deadline(struct restorer *restorer, uint64_t max_us)
 {
-    if (crier_take_nil(&restorer->fields.rest))
-        return NEVER;
-    uint64_t left_us = fields_take_uint(&restorer->fields, MAX_COUNT);
+    uint64_t left_us = fields_take_uint(&restorer->fields, max_us);
     return left_us > restorer->down_us ? restorer->all->now + left_us - restorer->down_us : AT_ONCE;
 }
 
@@ -58,7 +57,7 @@ static bool restore_ban(struct restorer *restorer)
 {
     struct sessions *all = restorer->all;
     struct span user = fields_take_name(&restorer->fields);
-    instant end = take_deadline(restorer);
+    instant end = take_deadline(restorer, MAX_LINGER_OR_BAN_US);
     if (restorer->fields.is_malformed || end <= all->now)
         return !restorer->fields.is_malformed;
     struct account *account = session_open_account(all, user);
@@ -72,7 +71,7 @@ static bool restore_tombstone(struct restorer *restorer)
     struct fields *fields = &restorer->fields;
     struct span id = fields_take_bytes(fields);
     enum crier_code code = fields_take_bool(fields) ? CRIER_CODE_KICKED : CRIER_CODE_REPLACED;
-    instant end = take_deadline(restorer);
+    instant end = take_deadline(restorer, MAX_LINGER_OR_BAN_US);
     return fields_require(fields,
                           id.size == CRIER_SESSION_ID_SIZE &&
                               session_find_tombstone(restorer->all, id) == CRIER_CODE_UNKNOWN) &&
@@ -167,7 +166,7 @@ static bool restore_state(struct restorer *restorer, struct session *session)
     session->dropped = fields_take_uint(fields, MAX_COUNT);
     session->gap = fields_take_uint(fields, MAX_COUNT);
     session->has_unknown_gap = fields_take_bool(fields);
-    instant end = take_deadline(restorer);
+    instant end = take_deadline(restorer, MAX_LINGER_OR_BAN_US);
     session_set_timer(session, session->closes_later ? AT_ONCE : end);
 
     struct crier_stream *stream = &session->stream;
@@ -175,7 +174,7 @@ static bool restore_state(struct restorer *restorer, struct session *session)
         fields_take_uint(fields, MAX_COUNT);
     stream->acknowledged = fields_take_uint(fields, MAX_COUNT);
     stream->received = fields_take_uint(fields, MAX_COUNT);
-    return fields_require(fields, session_is_resumable(session) && end != NEVER);
+    return fields_require(fields, session_is_resumable(session));
 }
 
 static bool is_number_free(const struct sessions *all, uint64_t number)
@@ -270,7 +269,7 @@ static bool restore_owned(struct restorer *restorer)
     message.stamp.sender = fields_take_name(fields);
     message.stamp.version = fields_take_uint(fields, MAX_VERSION);
     message.stamp.time_ms = fields_take_uint(fields, UINT64_MAX);
-    instant expiry = take_deadline(restorer);
+    instant expiry = crier_take_nil(&fields->rest) ? NEVER : take_deadline(restorer, MAX_COUNT);
     if (fields->is_malformed || session_open_extras(restorer->session) == NULL)
         return false;
 

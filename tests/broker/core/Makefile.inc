@@ -7,10 +7,12 @@ TESTS += tests/broker/core/check
 tests_broker_core_check_SOURCES = \
 	tests/broker/core/bursts.c \
 	tests/broker/core/deadlines.c \
+	tests/broker/core/drain.c \
 	tests/broker/core/fairness.c \
 	tests/broker/core/journal.c \
 	tests/broker/core/losses.c \
 	tests/broker/core/pressure.c \
+	tests/broker/core/restart.c \
 	tests/broker/core/snapshots.c \
 	tests/broker/core/pattern_walk.c \
 	tests/broker/core/memory.c \
