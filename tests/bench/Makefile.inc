@@ -21,6 +21,7 @@ BENCH_COMMON = \
 
 EXTRA_PROGRAMS += tests/bench/bench
 tests_bench_bench_SOURCES = $(BENCH_COMMON) \
+	client/lib/session/pacer.c \
 	tests/bench/generator/calls.c tests/bench/generator/calls.h \
 	tests/bench/generator/game.c tests/bench/generator/game.h \
 	tests/bench/generator/neighbour.c tests/bench/generator/neighbour.h \
@@ -44,6 +45,8 @@ tests_bench_bench_SOURCES = $(BENCH_COMMON) \
 	tests/bench/suites/services.c \
 	tests/bench/suites/sessions.c \
 	tests/bench/suites/websocket.c
+# With flags of its own, the program has its own object of the library's pacer.
+tests_bench_bench_CPPFLAGS = $(AM_CPPFLAGS)
 tests_bench_bench_LDADD = broker/base/libbase.a proto/libproto.la \
 	$(MSGPACK_LIBS) $(OPENSSL_LIBS) -lm -lpthread
 

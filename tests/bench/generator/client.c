@@ -56,6 +56,8 @@ void client_connect(struct client *client)
     setsockopt(client->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     /* A close then sends a reset. Otherwise a few runs would leave every port in TIME_WAIT. */
     setsockopt(client->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    if (server->entrant->is_paced)
+        setsockopt(client->fd, SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int));
     if (server->entrant->uses_tls)
         start_tls(client);
     if (server->entrant->uses_websocket)
@@ -215,26 +217,49 @@ static struct span take_frames(struct client *client, struct span in, int64_t ti
     return in;
 }
 
+static ssize_t receive_bytes(struct client *client, void *space)
+{
+    if (!client->server->entrant->is_paced)
+        return recv(client->fd, space, READ_SIZE, MSG_DONTWAIT);
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct timespec))];
+    struct msghdr message = {.msg_iov = &(struct iovec){space, READ_SIZE},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof(control)};
+    ssize_t size = recvmsg(client->fd, &message, MSG_DONTWAIT);
+    struct timespec stamp = {0};
+    if (size > 0 && CMSG_FIRSTHDR(&message) != NULL)
+        memcpy(&stamp, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(stamp));
+    client->arrival = stamp.tv_sec * SECOND + stamp.tv_nsec;
+    return size;
+}
+
+static size_t unwrap(struct client *client, uint8_t *bytes, size_t size)
+{
+    if (client->tls != NULL)
+        return tls_unwrap(client->tls, bytes, size);
+    if (client->server->entrant->uses_websocket)
+        return websocket_unwrap(&client->websocket, bytes, size);
+    return size;
+}
+
 /* All clients read into one buffer, which stays in the processor's cache. */
 static void client_read(struct client *client)
 {
     struct crier_buffer *input = &client->crowd->input;
     crier_buffer_clear(input);
     crier_buffer_append(input, crier_buffer_span(&client->partial));
-    uint8_t *space = crier_buffer_reserve(input, READ_SIZE);
+    uint8_t *space = crier_buffer_reserve(input, READ_SIZE + TLS_MAX_GROWTH);
     if (space == NULL || client->partial.failed)
         fail("out of memory");
-    ssize_t size = client->tls != NULL ? tls_receive(client->tls, space, READ_SIZE)
-                                       : recv(client->fd, space, READ_SIZE, MSG_DONTWAIT);
+    ssize_t size = receive_bytes(client, space);
     if (size < 0 && errno == EAGAIN)
         return;
     if (size <= 0) {
         handle_close(client);
         return;
     }
-    input->size += client->server->entrant->uses_websocket
-                       ? websocket_unwrap(&client->websocket, space, (size_t)size)
-                       : (size_t)size;
+    input->size += unwrap(client, space, (size_t)size);
 
     int64_t time = client->crowd->last_heard = now();
     crier_buffer_clear(&client->partial);

@@ -53,6 +53,7 @@ struct client {
     uint64_t sent, received, reported;
     uint64_t acks_received; /* How many of the unacknowledged bytes are the broker's ACKs. */
     int64_t ack_due;        /* When the next ACK must go, or 0 if none is owed. */
+    int64_t arrival; /* If it is paced: when its last read's bytes came, by the wall clock; or 0. */
     uint64_t replayed;
     bool ignores_live;          /* The client subscribed only for a replay. */
     struct crier_buffer result; /* The result in the last OK. */
