@@ -33,6 +33,8 @@ tests_bench_bench_SOURCES = $(BENCH_COMMON) \
 	tests/bench/harness/machine.c tests/bench/harness/machine.h \
 	tests/bench/harness/main.c \
 	tests/bench/harness/options.c tests/bench/harness/options.h \
+	tests/bench/harness/plot.c \
+	tests/bench/harness/svg.c tests/bench/harness/svg.h \
 	tests/bench/harness/table.c \
 	tests/bench/suites/backplane.c \
 	tests/bench/suites/fixture.c tests/bench/suites/fixture.h \
@@ -77,5 +79,5 @@ tests_bench_check_LDADD = $(SUPPORT_LIBS) -lm
 EXTRA_tests_bench_check_DEPENDENCIES = tests/bench/bench$(EXEEXT) $(BENCH_SERVERS)
 endif
 
-CLEANFILES += results/table.txt results/chart.svg results/servers.log
+CLEANFILES += results/table.txt results/chart.svg results/ages.svg results/servers.log
 EXTRA_DIST += tests/bench/chart.svg

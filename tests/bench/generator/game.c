@@ -15,7 +15,10 @@
 
 #define FRAME (SECOND / FRAME_RATE)
 #define WARM_UP (18 * FRAME)
-#define PACED_WARM_UP (90 * FRAME) /* The pacer takes this long to settle. */
+
+/* A pacer takes a while to begin and to settle, so paced rooms open one after another. */
+#define PACED_OPENING (48 * FRAME)
+#define PACED_WARM_UP (PACED_OPENING + 78 * FRAME)
 #define COOL_DOWN (6 * FRAME)
 
 /* One half of a player's frame: its read, or its send. */
@@ -136,6 +139,8 @@ static void add_players(struct play *play, int64_t start)
         bool is_paced = sender->client->server->entrant->is_paced;
         struct crier_pacer *pacer = is_paced ? new_pacer(play->game->network) : NULL;
         int64_t phase = (int64_t)(erand48(play->seed) * FRAME);
+        if (is_paced)
+            phase += (sender->room - traffic->rooms) * PACED_OPENING / traffic->shape.rooms;
         for (int sends = 0; sends <= 1; sends++, steps++) {
             *steps = (struct step){.sender = sender, .sends = sends, .pacer = pacer};
             schedule_step(play, steps, start + phase);

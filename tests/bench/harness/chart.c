@@ -1,11 +1,11 @@
 /*
  * chart.c - results as SVG: a panel of bars for each workload, on a linear scale from zero.
  *
- * A page's colours cannot be known from inside an image, so the chart has a background of its own.
  * CPU a delivery is drawn as its inverse, deliveries a CPU-second: then the faster bar is longer.
  */
 #include "tests/bench/harness/results.h"
 
+#include "tests/bench/harness/svg.h"
 #include "tests/bench/suites/measure.h"
 
 #include <err.h>
@@ -25,17 +25,6 @@ enum {
     CAPTION_HEIGHT = 28,
     WIDTH = 2 * MARGIN + COLUMNS * PANEL_WIDTH - PANEL_GAP,
 };
-
-static const char style[] =
-    "svg{font:12px -apple-system,'Segoe UI',Helvetica,Arial,'Liberation Sans',sans-serif}\n"
-    "text{fill:#1f2328}.title{font-size:13px}.title,text.ours{font-weight:bold}\n"
-    ".note,text.limit{fill:#59636e}.card{fill:#fff;stroke:#d1d9e0}\n"
-    "rect.ours{fill:#d9480f}rect.peer{fill:#8c959f}rect.limit{fill:none;stroke:#8c959f}\n"
-    "@media(prefers-color-scheme:dark){text{fill:#f0f6fc}.note,text.limit{fill:#9198a1}\n"
-    ".card{fill:#0d1117;stroke:#3d444d}rect.ours{fill:#ff8a4c}rect.peer{fill:#656c76}}\n";
-
-static const char *const classes[] = {
-    [BROKER_OURS] = "ours", [BROKER_PEER] = "peer", [BROKER_LIMIT] = "limit"};
 
 struct bar {
     const struct entrant *entrant;
@@ -57,7 +46,7 @@ static struct bar bar_of(const struct workload *workload, const struct line *lin
 
 static void write_bar(FILE *out, const struct bar *bar, double longest, unsigned y)
 {
-    const char *class = classes[bar->entrant->broker->kind];
+    const char *class = svg_class_of(bar->entrant->broker);
     double value = bar->summary.median,
            width = value > 0 ? fmax(1, BAR_WIDTH * value / longest) : 0;
     unsigned baseline = y + BAR_HEIGHT - 2;
@@ -110,23 +99,16 @@ static unsigned write_panels(FILE *out, const struct results *all, unsigned coun
 
 static void write_svg(const char *path, const char *panels, unsigned bottom, const char *caption)
 {
-    FILE *out = fopen(path, "w");
-    if (out == NULL)
-        err(2, "%s", path);
-    unsigned height = bottom + CAPTION_HEIGHT + BAR_PITCH + MARGIN;
-    fprintf(out,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%u' viewBox='0 0 %d %u'>\n"
-            "<title>crier beside other brokers</title>\n<style>\n%s</style>\n"
-            "<rect class='card' x='.5' y='.5' width='%d' height='%u' rx='8'/>\n%s",
-            WIDTH, height, WIDTH, height, style, WIDTH - 1, height - 1, panels);
+    FILE *out = svg_open(path, "crier beside other brokers", WIDTH,
+                         bottom + CAPTION_HEIGHT + BAR_PITCH + MARGIN);
+    fputs(panels, out);
     fprintf(out,
             "<text class='note' x='%d' y='%u'>One core for each broker; %d-byte payloads unless "
             "stated. The relay only copies bytes, to show what the kernel costs.</text>\n"
-            "<text class='note' x='%d' y='%u'><![CDATA[%s]]></text>\n</svg>\n",
+            "<text class='note' x='%d' y='%u'><![CDATA[%s]]></text>\n",
             MARGIN, bottom + CAPTION_HEIGHT, SMALL_PAYLOAD, MARGIN,
             bottom + CAPTION_HEIGHT + BAR_PITCH, caption);
-    if (fclose(out) != 0)
-        err(2, "%s", path);
+    svg_close(out, path);
 }
 
 bool chart_write(const char *path, const struct results *all, unsigned count, const char *caption)

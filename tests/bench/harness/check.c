@@ -164,6 +164,14 @@ TEST(the_generator_speaks_to_every_broker_that_is_installed)
     assert_contains(read_file(textf("%s/chart.svg", folder), NULL), ">crier</text>");
 }
 
+TEST(players_play_on_every_broker_that_is_installed_and_over_every_transport)
+{
+    struct process *bench = RUN("tests/bench/bench", "-s", "0.02", "-r", "1", "-p", "10", "-o",
+                                temp_dir(), "players-tls", "players-ws");
+    ck_assert_msg(bench->status == 0, "%s%s", process_output(bench), process_errors(bench));
+    assert_contains(process_output(bench), "mean age");
+}
+
 TEST(a_run_that_loses_messages_has_no_speed)
 {
     struct process *bench =

@@ -16,6 +16,7 @@
 
 #define TABLE_FILE "table.txt"
 #define CHART_FILE "chart.svg"
+#define PLOT_FILE "ages.svg"
 
 struct turn {
     const struct workload *workload;
@@ -108,6 +109,7 @@ static FILE *open_table(const char *folder)
     if ((mkdir(folder, 0777) != 0 && errno != EEXIST) || chdir(folder) != 0)
         err(2, "%s", folder);
     unlink(CHART_FILE); /* An older chart or log would be mistaken for this run's. */
+    unlink(PLOT_FILE);
     unlink(LOG_FILE);
     FILE *table = fopen(TABLE_FILE, "we");
     if (table == NULL)
@@ -129,8 +131,12 @@ static void write_summary(FILE *table, const struct results *all, unsigned count
     if (fclose(table) != 0)
         err(2, TABLE_FILE);
     bool charted = chart_write(CHART_FILE, all, count, versions);
+    bool plotted = false;
+    for (unsigned i = 0; i < count && !plotted; i++)
+        plotted = all[i].workload->charted != NULL && plot_write(PLOT_FILE, &all[i], versions);
     char *folder = get_current_dir_name();
-    printf("\nWrote " TABLE_FILE "%s in %s\n", charted ? " and " CHART_FILE : "", folder);
+    printf("\nWrote " TABLE_FILE "%s%s in %s\n", plotted ? ", " PLOT_FILE : "",
+           charted ? " and " CHART_FILE : "", folder);
     free(folder);
 }
 

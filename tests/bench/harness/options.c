@@ -28,7 +28,7 @@ static const char usage[] =
     "  -p, --players N      play one game with this many players, instead of searching\n"
     "  -c, --crierd COMMAND another build, or one under valgrind; give absolute paths\n"
     "  -B, --baseline PATH  run this crierd too, in turns, and print the ratios; an absolute path\n"
-    "  -o, --output FOLDER  for table.txt and chart.svg; its disk is the one measured (results)\n"
+    "  -o, --output FOLDER  for the table and pictures; its disk is the one measured (results)\n"
     "\n"
     "The servers' output from the last run that failed is kept in FOLDER/servers.log.\n"
     "\n"

@@ -117,8 +117,10 @@ struct verdict results_judge(const struct results *results, const struct target 
     struct summary ours, theirs;
     if (line == NULL)
         return (struct verdict){.judgement = JUDGEMENT_NONE};
-    if (!line_summarize(&ours, line, target->figure))
+    if (line_failure(line) != NULL)
         return (struct verdict){.judgement = JUDGEMENT_MISSED, .value = NAN, .line = line};
+    if (!line_summarize(&ours, line, target->figure))
+        return (struct verdict){.judgement = JUDGEMENT_NONE};
 
     struct verdict verdict = {.unit = ours.unit, .value = ours.median, .line = line};
     if (target->rule == RULE_LEADS_BY || target->rule == RULE_COSTS_AT_MOST) {

@@ -72,4 +72,7 @@ void table_write_ratios(FILE *out, const struct results *all, unsigned count);
 /* Write the chart as SVG. Returns false, and writes nothing, if no workload is charted. */
 bool chart_write(const char *path, const struct results *all, unsigned count, const char *caption);
 
+/* Plot age against players as SVG. Returns false, and writes nothing, if there was no search. */
+bool plot_write(const char *path, const struct results *results, const char *caption);
+
 #endif

@@ -11,6 +11,12 @@ enum {
     MAX_TARGETS = 6,
 };
 
+/* This figure is the most players for whom 99% of the messages are under MAX_AGE_MS old. */
+#define CAPACITY "players"
+enum {
+    MAX_AGE_MS = 20
+};
+
 enum rule {
     RULE_LEADS_BY,      /* The entrant is at least `bound` times as good as the other. */
     RULE_COSTS_AT_MOST, /* Its figure is at most `bound` times the other's. */

@@ -162,7 +162,7 @@ static const struct workload workloads[] = {
         .run = run_shape,
         .shape = {.receivers = 10, .payload = 16 << 10, .window = 64},
         .entrants = everyone,
-        .targets = {{"crier", CPU_A_DELIVERY, RULE_LEADS_BY, 1.15, NULL}},
+        .targets = {{"crier", CPU_A_DELIVERY, RULE_LEADS_BY, 1.3, NULL}},
         .charted = CPU_A_DELIVERY,
     },
     {

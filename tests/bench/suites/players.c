@@ -9,11 +9,9 @@
 
 #include <sys/param.h>
 
-#define PLAYERS "players"
 #define PACED "crier"
 #define UNPACED "crier, unpaced"
 
-#define MAX_AGE (20 * MILLISECOND)
 #define MAX_LATENESS MILLISECOND
 
 enum {
@@ -31,7 +29,7 @@ static double quantile_of_age(const struct game *game, double share)
 /* The time that the network may take is no broker's fault. */
 static double age_limit(struct network network)
 {
-    return (double)(MAX_AGE + 2 * (network.delay + network.jitter));
+    return (double)(MAX_AGE_MS * MILLISECOND + 2 * (network.delay + network.jitter));
 }
 
 static bool is_fresh(const struct game *game, double share)
@@ -101,7 +99,7 @@ static void find_capacity(const struct entrant *entrant, struct network network)
     }
     if (failed == NULL)
         fail("even %d players were carried", MAX_PLAYERS);
-    report(PLAYERS, UNIT_PLAYERS, carried);
+    report(CAPACITY, UNIT_PLAYERS, carried);
     report_mean_age("mean age at 100", first);
     report_game(failed);
     if (histogram_quantile(&failed->lateness, 0.99) > MAX_LATENESS &&
@@ -162,29 +160,29 @@ static const struct workload workloads[] = {
         .title = "Players at 60 Hz, in rooms of 10",
         .run = run_nearby,
         .entrants = over_tcp,
-        .targets = {{PACED, PLAYERS, RULE_LEADS_BY, 2.5, NULL}},
-        .charted = PLAYERS,
+        .targets = {{PACED, CAPACITY, RULE_LEADS_BY, 2.5, NULL}},
+        .charted = CAPACITY,
     },
     {
         .name = "players-far",
         .title = "The same, 10 to 12 ms away",
         .run = run_far_away,
         .entrants = over_tcp,
-        .targets = {{PACED, PLAYERS, RULE_LEADS_BY, 2.5, NULL}},
+        .targets = {{PACED, CAPACITY, RULE_LEADS_BY, 2.5, NULL}},
     },
     {
         .name = "players-tls",
         .title = "The same, over TLS",
         .run = run_nearby,
         .entrants = over_tls,
-        .targets = {{PACED, PLAYERS, RULE_LEADS_BY, 2.5, NULL}},
+        .targets = {{PACED, CAPACITY, RULE_LEADS_BY, 2.5, NULL}},
     },
     {
         .name = "players-ws",
         .title = "The same, over WebSocket",
         .run = run_nearby,
         .entrants = over_websocket,
-        .targets = {{PACED, PLAYERS, RULE_LEADS_BY, 2.5, NULL}},
+        .targets = {{PACED, CAPACITY, RULE_LEADS_BY, 2.5, NULL}},
     },
     {0},
 };

@@ -177,7 +177,8 @@ static const struct workload workloads[] = {
         .run = run_writes,
         .shape = {.window = 1},
         .entrants = durable_stores,
-        .targets = {{"crier", STORE_RATE, RULE_AT_LEAST, 20000, NULL}},
+        .targets = {{"crier", STORE_RATE, RULE_AT_LEAST, 20000, NULL},
+                    {"crier", STORE_RATE, RULE_LEADS_BY, 1, NULL}},
     },
     {
         .name = "durable-piped",
@@ -185,7 +186,8 @@ static const struct workload workloads[] = {
         .run = run_writes,
         .shape = {.window = PIPELINE},
         .entrants = durable_stores,
-        .targets = {{"crier", STORE_RATE, RULE_AT_LEAST, 20000, NULL}},
+        .targets = {{"crier", STORE_RATE, RULE_AT_LEAST, 20000, NULL},
+                    {"crier", STORE_RATE, RULE_LEADS_BY, 1, NULL}},
     },
     {
         .name = "beside-writes",
