@@ -97,7 +97,7 @@ static bool is_final(int error)
 
 static void on_disconnected(struct connection *conn, const crier_status *status)
 {
-    if (!conn->was_connected && strstr(status->text, "no name server answered") != NULL) {
+    if (!conn->was_connected && status->cause == CRIER_ESLOWLOOKUP) {
         /* libcrier goes on waiting for the answer, and reports the next outcome that differs. */
         report("%s; still waiting", status->text);
         conn->reconnect_deadline = conn->opened_at + LOOKUP_TIMEOUT;

@@ -224,13 +224,18 @@ struct tally game_play(struct game *game, int frames)
     for (int frame = 0; frame < frames; frame++) {
         pass_until(game, game->next_frame + rng_up_to(&game->frame_rng, scene->lateness));
         crier_dispatch(game->client, "pose", CRIER_ARGS(frame));
+        unsigned long allocations = allocation_count();
         require(crier_poll(game->client, CRIER_FOREVER) >= 0, "a poll failed");
+        sums->allocations += allocation_count() - allocations;
         sums->paced_share += game_is_paced(game);
         sums->mean_lead += crier_pacer_lead(&game->client->engine.pacing.pacer);
         scene->period += scene->drift;
         game->next_frame += scene->period + rng_up_to(&game->frame_rng, scene->wander);
     }
     return (struct tally){sums->messages > 0 ? sums->mean_age / (double)sums->messages : 0,
-                          sums->mean_lead / frames, sums->writes / frames,
-                          sums->paced_share / frames, sums->messages};
+                          sums->mean_lead / frames,
+                          sums->writes / frames,
+                          sums->paced_share / frames,
+                          sums->messages,
+                          sums->allocations};
 }

@@ -42,6 +42,7 @@ struct tally {
     double writes;      /* This is the broker's number of writes for each frame. */
     double paced_share; /* The broker was pacing in this share of the frames. */
     long messages;
+    unsigned long allocations; /* The polls made this many. */
 };
 
 struct game {

@@ -136,6 +136,16 @@ TEST_EACH(pacing_goes_on_through_a_hitch_and_follows_the_new_phase, SEEDS)
     ck_assert_double_eq(paced.paced_share, 1);
 }
 
+TEST(a_paced_poll_allocates_nothing_in_steady_state)
+{
+    struct game *game = game_open((struct scene){.period = FRAME, .drift = 1e-6});
+    game_play(game, FRAMES);
+    struct tally tally = game_play(game, FRAMES);
+    ck_assert_double_eq(tally.paced_share, 1);
+    ck_assert_uint_eq(tally.allocations, 0);
+    game_close(game);
+}
+
 /* ---- Clients that must not be slowed ---- */
 
 static struct game *open_paced_game(void)

@@ -3,9 +3,9 @@
  */
 #include "client/lib/api/client.h"
 
-#include "client/lib/api/events.h"
 #include "client/lib/api/jwt.h"
 #include "client/lib/platform/system.h"
+#include "client/lib/session/events.h"
 #include "client/lib/session/outbox.h"
 #include "client/lib/session/settings.h"
 #include "proto/text.h"
@@ -25,6 +25,18 @@ enum {
     FIRST_OPTIONS_SIZE = offsetof(crier_options, max_local) + sizeof(size_t),
     LARGEST_OPTIONS_SIZE = 4 << 10,
 };
+
+void crier_client_queue_event(crier *client, const crier_event *event)
+{
+    if (crier_events_add(&client->engine, event) == NULL)
+        client->lost_events++;
+}
+
+static void queue_status(crier *client, const crier_status *status, void *owner)
+{
+    crier_event event = {.kind = CRIER_EVENT_STATUS, .owner = owner, .status = status};
+    crier_client_queue_event(client, &event);
+}
 
 /* A program built for a later version may pass more members, as long as it has set none of them. */
 static bool copy_options(crier_options *out, const crier_options *given)
@@ -51,7 +63,7 @@ static void fill_in_defaults(crier_options *options)
     if (options->max_events == 0)
         options->max_events = DEFAULT_MAX_EVENTS;
     if (options->events && options->on_status == NULL)
-        options->on_status = crier_queue_status;
+        options->on_status = queue_status;
 }
 
 /* Each comparison is written so that a NaN fails it. */

@@ -33,6 +33,9 @@ int crier_client_new(crier **out, const struct crier_addresses *servers,
                      const crier_options *options, const struct crier_environment *environment);
 void crier_client_free(crier *client);
 
+/* Queue a copy of the event, or count it as lost if memory is short. */
+void crier_client_queue_event(crier *client, const crier_event *event);
+
 /*
  * Every call that sends or polls begins with this. A child process that does either has taken the
  * connection over, as a daemon does. One that only closes the client must leave it to its parent.

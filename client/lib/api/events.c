@@ -13,12 +13,6 @@
 
 /* ---- The callbacks ---- */
 
-static void add_or_count_lost(crier *client, const crier_event *event)
-{
-    if (crier_events_add(&client->engine, event) == NULL)
-        client->lost_events++;
-}
-
 void crier_queue_message(crier *client, const crier_message *message, void *owner)
 {
     crier_event event = {.kind = CRIER_EVENT_MESSAGE,
@@ -27,12 +21,6 @@ void crier_queue_message(crier *client, const crier_message *message, void *owne
                          .message = message};
     if (crier_events_add_delivery(&client->engine, &event) == NULL)
         client->lost_events++;
-}
-
-void crier_queue_status(crier *client, const crier_status *status, void *owner)
-{
-    add_or_count_lost(client,
-                      &(crier_event){.kind = CRIER_EVENT_STATUS, .owner = owner, .status = status});
 }
 
 /* The program waits for a reply, so one that is too large for memory still comes, as a failure. */
@@ -48,7 +36,7 @@ void crier_queue_reply(crier *client, int result, const crier_message *message, 
     event.result = CRIER_ENOMEM;
     event.message = NULL;
     event.failure_text = crier_strerror(CRIER_ENOMEM);
-    add_or_count_lost(client, &event);
+    crier_client_queue_event(client, &event);
 }
 
 void crier_queue_call(crier *client, crier_call_id call, const crier_message *message, void *owner)
@@ -65,11 +53,11 @@ void crier_queue_call(crier *client, crier_call_id call, const crier_message *me
 void crier_queue_change(crier *client, crier_watch_event change, const crier_message *entry,
                         void *owner)
 {
-    add_or_count_lost(client, &(crier_event){.kind = CRIER_EVENT_WATCH,
-                                             .owner = owner,
-                                             .handle = client->engine.callbacks.handle,
-                                             .message = entry,
-                                             .change = change});
+    crier_client_queue_event(client, &(crier_event){.kind = CRIER_EVENT_WATCH,
+                                                    .owner = owner,
+                                                    .handle = client->engine.callbacks.handle,
+                                                    .message = entry,
+                                                    .change = change});
 }
 
 int crier_queue_update(crier *client, const crier_message *current, crier_draft *draft, void *owner)

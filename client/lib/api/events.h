@@ -15,7 +15,6 @@ enum {
 };
 
 crier_handler_fn crier_queue_message;
-crier_status_fn crier_queue_status;
 crier_reply_fn crier_queue_reply;
 crier_call_fn crier_queue_call;
 crier_watch_fn crier_queue_change;

@@ -163,7 +163,8 @@ int crier_poll(crier *client, double budget)
     if (rc < 0)
         return rc;
     struct crier_engine *engine = &client->engine;
-    crier_read_local(engine);
+    if (crier_queue_size(&engine->local) > 0)
+        crier_read_local(engine);
 
     double began = engine->environment.now(), now = began, deadline = deadline_after(now, budget);
     uint64_t enough = engine->session.stream.received + MAX_READ_PER_POLL;

@@ -213,8 +213,9 @@ int crier_draft_set(crier_draft *draft, const crier_value *args, size_t count)
 
 /* ---- The will ---- */
 
-int crier_set_will(crier *client, const char *topic, const crier_value *args, size_t count,
-                   double ttl, unsigned flags)
+/* `history` is 0 for a will that keeps none. */
+static int set_will(crier *client, const char *topic, const crier_value *args, size_t count,
+                    unsigned history, double ttl, unsigned flags)
 {
     struct crier_outgoing will = {0};
     int rc = check_message(&will, client, topic, args, count, WILL_ARGS_DEPTH);
@@ -224,20 +225,41 @@ int crier_set_will(crier *client, const char *topic, const crier_value *args, si
     if (!has_only(flags, CRIER_STORE | CRIER_ANNOUNCE) ||
         !is_within(ttl, is_stored ? LONGEST_TTL : 0))
         return CRIER_EINVAL;
-    struct crier_store_options options = {CRIER_ANY_VERSION, ttl, .flags = flags & CRIER_ANNOUNCE};
+    struct crier_store_options options = {CRIER_ANY_VERSION, ttl, history,
+                                          .flags = flags & CRIER_ANNOUNCE};
     return crier_settings_set_will(&client->engine, &will, is_stored ? &options : NULL);
+}
+
+static int change_will(crier *client, const char *topic, const crier_value *args, size_t count,
+                       unsigned history, double ttl, unsigned flags)
+{
+    int rc =
+        client != NULL ? crier_check_available(&client->engine, CRIER_FEATURE_WILL) : CRIER_EINVAL;
+    if (rc == 0)
+        rc = set_will(client, topic, args, count, history, ttl, flags);
+    if (rc == 0)
+        crier_setting_send(&client->engine, &client->engine.settings.will);
+    return rc;
+}
+
+int crier_set_will(crier *client, const char *topic, const crier_value *args, size_t count,
+                   double ttl, unsigned flags)
+{
+    return set_will(client, topic, args, count, 0, ttl, flags);
 }
 
 int crier_change_will(crier *client, const char *topic, const crier_value *args, size_t count,
                       double ttl, unsigned flags)
 {
-    int rc =
-        client != NULL ? crier_check_available(&client->engine, CRIER_FEATURE_WILL) : CRIER_EINVAL;
-    if (rc == 0)
-        rc = crier_set_will(client, topic, args, count, ttl, flags);
-    if (rc == 0)
-        crier_setting_send(&client->engine, &client->engine.settings.will);
-    return rc;
+    return change_will(client, topic, args, count, 0, ttl, flags);
+}
+
+int crier_change_will_history(crier *client, const char *topic, const crier_value *args,
+                              size_t count, unsigned history, double ttl, unsigned flags)
+{
+    if (history < 1 || history > CRIER_MAX_HISTORY)
+        return CRIER_EINVAL;
+    return change_will(client, topic, args, count, history, ttl, flags | CRIER_STORE);
 }
 
 int crier_remove_will(crier *client)

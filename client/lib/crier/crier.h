@@ -69,6 +69,7 @@ enum crier_result {
     CRIER_EKICKED = -31,      /* The user was kicked or is banned, so the client stays away. */
     CRIER_EPENDING = -32,     /* crier_sync() cannot go on until the program takes its events. */
     CRIER_ENOTLINKED = -33,   /* The address is memory:, and the program lacks libcrier-memory. */
+    CRIER_ESLOWLOOKUP = -34,  /* As a status's `cause`: no name server has answered yet. */
 };
 
 /* Returns a fixed sentence for a result, and never NULL. */
@@ -99,6 +100,7 @@ typedef struct crier_status {
     const char *text;   /* A sentence for a person, with no control character. */
     const char *server; /* The address in use, as it was given. */
     const char *topic;  /* The topic or pattern of an error; "" if none is known. */
+    int cause;          /* A code that says more than `error` does, or 0. */
 } crier_status;
 
 typedef void crier_status_fn(crier *client, const crier_status *status, void *owner);
@@ -159,6 +161,10 @@ CRIER_API int crier_change_will(crier *client, const char *topic, const crier_va
                                 size_t count, double ttl, unsigned flags);
 CRIER_API int crier_remove_will(crier *client);
 
+/* Change the will to one that is cached as crier_append() does it. CRIER_STORE is implied. */
+CRIER_API int crier_change_will_history(crier *client, const char *topic, const crier_value *args,
+                                        size_t count, unsigned history, double ttl, unsigned flags);
+
 /*
  * Replace the token with another of the same user, of at most 8 KiB, without reconnecting. Later
  * requests have the new token's rights, and later connections present it. If the current session
@@ -188,7 +194,8 @@ CRIER_API int crier_close(crier *client, double timeout);
 
 /*
  * Do the work that is ready, for about `budget` at most: connect, read, run callbacks, write.
- * Never blocks. Returns the number of callbacks run and events queued.
+ * Never blocks. Returns the number of callbacks run and events queued. If polls come at a steady
+ * rate, the broker is asked to write once a frame, just before each: see "Pacing" in crier(3).
  */
 CRIER_API int crier_poll(crier *client, double budget);
 
@@ -209,7 +216,10 @@ CRIER_API int crier_sync(crier *client, double timeout);
 /* Write what is queued now, not at the next poll. Never blocks and runs no callback. */
 CRIER_API int crier_flush(crier *client);
 
-/* For a loop of your own: poll when crier_fd() is readable or crier_timeout() has passed. */
+/*
+ * For a loop of your own: poll when crier_fd() is readable or crier_timeout() has passed. Asking
+ * for the descriptor turns pacing off.
+ */
 CRIER_API int crier_fd(const crier *client); /* It is the same for the client's whole life. */
 CRIER_API double crier_timeout(const crier *client);
 

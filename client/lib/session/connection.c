@@ -45,6 +45,7 @@ static void report_failed_servers(struct crier_engine *engine)
         crier_report(engine,
                      (crier_status){.kind = CRIER_DISCONNECTED,
                                     .error = server->last_error.error,
+                                    .cause = server->last_error.cause,
                                     .server = server->text},
                      "cannot connect to %s: %s", server->text, server->last_error.text);
     }

@@ -138,15 +138,21 @@ void crier_engine_step(struct crier_engine *engine, double now, double deadline)
     if (now >= engine->heartbeat.next_tick && crier_heartbeat_tick(engine, now, &fault) < 0)
         crier_connection_fail(engine, &fault);
 
-    /* The answer to a call may be among the frames that we have not read yet. */
-    crier_calls_expire(engine, rc > 0 ? now - CALL_GRACE : now, deadline);
-    crier_updates_continue(engine, now, deadline);
-    crier_settings_warn(engine, now);
-    engine->has_more |= crier_watches_continue(engine, deadline);
-
-    crier_drop_unsendable(engine, deadline);
-    crier_write_frames(engine, deadline);
-    crier_handlers_free_removed(&engine->handlers);
+    /* Each test below is cheaper than the call that it saves, which an idle poll would notice. */
+    if (engine->calls.count > 0) /* An answer may be among the frames that we have not read yet. */
+        crier_calls_expire(engine, rc > 0 ? now - CALL_GRACE : now, deadline);
+    if (engine->updates.count > 0)
+        crier_updates_continue(engine, now, deadline);
+    if (now >= engine->settings.warning_time)
+        crier_settings_warn(engine);
+    if (crier_watches_have_work(&engine->watches))
+        engine->has_more |= crier_watches_continue(engine, deadline);
+    if (!crier_writer_is_idle(engine)) {
+        crier_drop_unsendable(engine, deadline);
+        crier_write_frames(engine, deadline);
+    }
+    if (!crier_list_is_empty(&engine->handlers.removed))
+        crier_handlers_free_removed(&engine->handlers);
 }
 
 bool crier_engine_has_work(const struct crier_engine *engine)

@@ -50,7 +50,10 @@ static int explain_timeout(const struct crier_engine *engine, struct crier_fault
     };
     enum crier_transport_state state = engine->environment.transport->state;
     int error = state == CRIER_TRANSPORT_HANDSHAKING ? CRIER_ETLS : CRIER_ECONNECT;
-    return crier_fault_set(fault, error, "%s in %g s", awaited[state], engine->options.timeout);
+    crier_fault_set(fault, error, "%s in %g s", awaited[state], engine->options.timeout);
+    if (state == CRIER_TRANSPORT_RESOLVING)
+        fault->cause = CRIER_ESLOWLOOKUP;
+    return error;
 }
 
 static void tick_online(struct crier_engine *engine, double now)

@@ -27,7 +27,8 @@ static int check_space(const struct crier_engine *engine, unsigned features)
 int crier_outbox_begin_request(struct crier_request **out, struct crier_engine *engine,
                                enum crier_op op, struct span subject, unsigned features)
 {
-    int rc = check_space(engine, features);
+    /* A PING is how a program waits for space, so only the limit on requests applies to it. */
+    int rc = op == CRIER_OP_PING ? crier_check_available(engine, 0) : check_space(engine, features);
     if (rc == 0)
         rc = crier_request_new(out, &engine->requests, op, subject);
     if (rc != 0)

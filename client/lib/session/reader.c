@@ -152,13 +152,13 @@ static int fill_inbox(struct crier_engine *engine, struct crier_fault *fault)
 {
     struct crier_transport *transport = engine->environment.transport;
     struct crier_buffer *bytes = &engine->inbox.bytes;
-    crier_buffer_consume(bytes, engine->inbox.used);
+    if (engine->inbox.used > 0)
+        crier_buffer_consume(bytes, engine->inbox.used);
     engine->inbox.used = 0;
-    uint8_t *space = crier_buffer_reserve(bytes, READ_SIZE);
-    if (space == NULL)
+    if (bytes->capacity - bytes->size < READ_SIZE && crier_buffer_reserve(bytes, READ_SIZE) == NULL)
         return crier_fault_set_no_memory(fault);
 
-    int size = transport->ops->read(transport, space, READ_SIZE, fault);
+    int size = transport->ops->read(transport, bytes->data + bytes->size, READ_SIZE, fault);
     if (size < 0 && engine->phase == CRIER_PHASE_HELLO && !transport->is_encrypted)
         return crier_fault_set(fault, size,
                                "it hung up without an answer; if it speaks TLS, use tls://");

@@ -40,13 +40,12 @@ static void schedule_warning(struct crier_engine *engine)
         expiry == 0 ? INFINITY : now + (delay > SHORTEST_DELAY ? delay : SHORTEST_DELAY);
 }
 
-void crier_settings_warn(struct crier_engine *engine, double now)
+void crier_settings_warn(struct crier_engine *engine)
 {
-    if (now < engine->settings.warning_time || engine->is_closing ||
-        engine->phase == CRIER_PHASE_ENDED)
+    if (engine->is_closing || engine->phase == CRIER_PHASE_ENDED)
         return;
     engine->settings.warning_time = INFINITY;
-    double left = engine->settings.token.newest.expiry - now;
+    double left = engine->settings.token.newest.expiry - engine->environment.now();
     int seconds = left > 0 ? (int)left : 0;
     crier_report(engine, (crier_status){.kind = CRIER_TOKEN_EXPIRING, .count = seconds},
                  "the token expires in %d s", seconds);

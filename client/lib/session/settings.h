@@ -31,7 +31,7 @@ void crier_settings_on_welcome(struct crier_settings *settings, bool is_resumed)
 /* The broker has dropped the will, which this user may no longer leave. */
 void crier_settings_on_will_revoked(struct crier_settings *settings, struct span topic);
 
-/* Report CRIER_TOKEN_EXPIRING, if that is due. */
-void crier_settings_warn(struct crier_engine *engine, double now);
+/* Report CRIER_TOKEN_EXPIRING. Call this once `warning_time` has come. */
+void crier_settings_warn(struct crier_engine *engine);
 
 #endif

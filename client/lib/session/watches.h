@@ -55,6 +55,11 @@ void crier_watch_on_ok(struct crier_engine *engine, struct crier_request *reques
 /* Changes may be missing, so ask for new snapshots. Only a new session revives a failed watch. */
 void crier_watches_renew(struct crier_engine *engine, bool is_new_session);
 
+static inline bool crier_watches_have_work(const struct crier_watches *watches)
+{
+    return !crier_list_is_empty(&watches->sweeping) || !crier_list_is_empty(&watches->ended);
+}
+
 /* Remove stale entries and free ended watches, until the deadline. Returns true if work remains. */
 bool crier_watches_continue(struct crier_engine *engine, double deadline);
 

@@ -161,7 +161,7 @@ void crier_drop_unsendable(struct crier_engine *engine, double deadline)
 
 /* ---- Filling the stream ---- */
 
-static bool has_work_for_stream(const struct crier_engine *engine)
+static inline bool has_work_for_stream(const struct crier_engine *engine)
 {
     if (engine->is_closing && engine->barrier.state == CRIER_BARRIER_SENT)
         return false; /* The broker reads nothing after BYE. */
@@ -295,6 +295,14 @@ void crier_write_frames(struct crier_engine *engine, double deadline)
             (total >= BATCH_SIZE / 2 && engine->environment.now() > deadline))
             return;
     }
+}
+
+bool crier_writer_is_idle(const struct crier_engine *engine)
+{
+    const struct crier_stream *stream = &engine->session.stream;
+    return engine->phase == CRIER_PHASE_ONLINE && !engine->is_closing && !engine->is_writer_stuck &&
+           !crier_stream_has_output(stream) && !crier_stream_ack_is_urgent(stream) &&
+           !needs_confirming(engine) && !has_work_for_stream(engine);
 }
 
 bool crier_writer_has_work(const struct crier_engine *engine)

@@ -19,6 +19,9 @@ void crier_write_frames(struct crier_engine *engine, double deadline);
  */
 void crier_drop_unsendable(struct crier_engine *engine, double deadline);
 
+/* Returns true if the client is online, and neither of those two has anything to do. */
+bool crier_writer_is_idle(const struct crier_engine *engine);
+
 /* Returns whether crier_write_frames() could get further now. */
 bool crier_writer_has_work(const struct crier_engine *engine);
 

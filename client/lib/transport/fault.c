@@ -13,6 +13,7 @@ int crier_fault_set(struct crier_fault *out, int error, const char *format, ...)
     vsnprintf(out->text, sizeof(out->text), format, args);
     va_end(args);
     out->error = error;
+    out->cause = 0;
     return error;
 }
 
@@ -99,6 +100,8 @@ const char *crier_strerror(int result)
         return "the user was kicked or is banned";
     case CRIER_EPENDING:
         return "the program must take its events first";
+    case CRIER_ESLOWLOOKUP:
+        return "no name server has answered yet";
     case CRIER_ENOTLINKED:
         return "this program has no broker for memory: (link crier::memory with CMake, or "
                "crier-memory with pkg-config)";

@@ -19,6 +19,7 @@ enum {
 
 struct crier_fault {
     int error; /* This is a CRIER_E code, or 0 if nothing is wrong. */
+    int cause; /* This is a code that says more, or 0. */
     char text[CRIER_MAX_FAULT_TEXT];
 };
 

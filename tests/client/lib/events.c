@@ -131,13 +131,14 @@ TEST(each_request_has_one_reply_event_with_its_tag)
     close_both(ann, broker);
 }
 
-TEST(a_ping_follows_earlier_requests_and_is_in_doubt_if_the_session_ends)
+TEST(a_ping_follows_earlier_requests_even_in_a_full_queue_and_is_in_doubt_if_the_session_ends)
 {
-    struct stage *stage = stage_begin(STAGE(.events = 1));
-    crier_dispatch(stage->client, "t", CRIER_NO_ARGS);
+    struct stage *stage = stage_begin(STAGE(.events = 1, .max_queue = 1024));
+    crier_dispatch(stage->client, "t", CRIER_ARGS(repeated("x", 2000)));
+    ck_assert_int_eq(crier_dispatch(stage->client, "t", CRIER_NO_ARGS), CRIER_EFULL);
     crier_subscribe(stage->client, "t", NULL, NULL, 0);
     assert_ok(crier_ping(stage->client, NULL, TAG("ping")));
-    stage_expect(stage, "[4, 0, 't', []]");
+    stage_expect(stage, "[4, 0, 't', ['...']]");
     stage_expect(stage, "[2, '...', 't', {}]");
     stage_expect(stage, "[8, '...']");
     stage_replace_session(stage);

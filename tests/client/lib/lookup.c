@@ -131,6 +131,8 @@ TEST(a_lookup_that_outlasts_the_timeout_is_reported_and_its_answer_is_still_used
     struct player *ann = player_by_name(broker, 0.2);
     play_until(ann, ann->told[CRIER_DISCONNECTED].times > 0);
     assert_contains(ann->told[CRIER_DISCONNECTED].text, "no name server answered");
+    ck_assert_int_eq(ann->told[CRIER_DISCONNECTED].error, CRIER_ECONNECT);
+    ck_assert_int_eq(ann->told[CRIER_DISCONNECTED].cause, CRIER_ESLOWLOOKUP);
     ck_assert_int_eq(crier_wait(ann->client, 0.4), CRIER_ETIMEDOUT);
 
     is_silent = false;

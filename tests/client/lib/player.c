@@ -12,6 +12,7 @@ static void on_status(crier *client, const crier_status *status, void *owner)
     told->times++;
     told->total += status->count;
     told->error = status->error;
+    told->cause = status->cause;
     snprintf(told->text, sizeof(told->text), "%s", status->text);
     snprintf(told->topic, sizeof(told->topic), "%s", status->topic);
     snprintf(told->server, sizeof(told->server), "%s", status->server);

@@ -36,8 +36,8 @@
 
 struct told {
     int times;
-    int64_t total; /* The sum of the counts. */
-    int error;     /* This and the texts come from the last status. */
+    int64_t total;    /* The sum of the counts. */
+    int error, cause; /* These and the texts come from the last status. */
     char text[1024], topic[513], server[300];
 };
 

@@ -291,3 +291,35 @@ TEST(a_client_replaced_while_away_reports_what_it_could_not_send)
     player_close(new);
     crierd_stop(broker);
 }
+
+TEST(a_resumed_session_has_the_new_brokers_limit_and_still_reads_the_old_ones_frames)
+{
+    struct stage *stage = stage_begin(STAGE());
+    long heard = 0;
+    crier_subscribe(stage->client, "t", count_message, &heard, 0);
+    peer_close(stage->broker);
+    stage_accept(stage);
+    peer_send(stage->broker, "[64, 1, {'version': 1, 'max_frame': 2000, 'resumed': true, "
+                             "'received': 0, 'session': " SESSION_ID "}]");
+    peer_send(stage->broker, "[4, 0, 't', ['%s']]", repeated("x", 10000));
+    play_until(stage->player, heard == 1);
+    ck_assert_uint_eq(crier_max_send(stage->client), 2000);
+    stage_close(stage);
+}
+
+TEST(an_ack_joins_a_write_that_is_made_anyway)
+{
+    struct stage *stage = stage_begin(STAGE());
+    long heard = 0;
+    crier_subscribe(stage->client, "t", count_message, &heard, 0);
+    stage_grant(stage, "[2, '...', 't', {}]", "0");
+    peer_send(stage->broker, "[4, 0, 't', ['%s']]", repeated("x", 600));
+    play_until(stage->player, heard == 1);
+    crier_dispatch(stage->client, "out", CRIER_NO_ARGS);
+    crier_flush(stage->client); /* This never sends an ACK that is due by the clock. */
+
+    json_object *frame = peer_receive(stage->broker);
+    while (!json_matches(frame, textf("[9, 0, %d]", (int)stage->broker->sent)))
+        frame = peer_receive(stage->broker);
+    stage_close(stage);
+}

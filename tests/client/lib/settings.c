@@ -68,6 +68,28 @@ TEST(a_changed_will_is_the_will_of_this_session_and_of_later_ones)
     stage_close(stage);
 }
 
+TEST_EACH(a_will_with_history_joins_the_topics_earlier_messages, 2)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = OFFLINE_PLAYER(broker->address, .name = "ann");
+    struct player *bob = PLAYER(broker->address);
+    if (_i == 1)
+        player_connect(ann);
+    ck_assert_int_eq(crier_change_will_history(ann->client, "chat", CRIER_NO_ARGS, 0, 0, 0),
+                     CRIER_EINVAL);
+    assert_ok(crier_change_will_history(ann->client, "chat", CRIER_ARGS("gone"), 5, 0, 0));
+    crier_append(ann->client, "chat", CRIER_ARGS("hi"), 5, 0, 0);
+    assert_heard(ann, "");
+
+    assert_ok(crier_kick(bob->client, "ann", 0, NULL, NULL));
+    assert_heard(bob, "");
+    crier_subscribe_history(bob->client, "chat", hear, ear_new(bob, "bob"), 5, 0);
+    assert_heard(bob, "bob chat [\"hi\"] (replay)\nbob chat [\"gone\"] (replay)\n");
+    crier_close(ann->client, 0);
+    player_close(bob);
+    crierd_stop(broker);
+}
+
 TEST_EACH(a_will_that_changed_during_an_outage_reaches_a_resumed_session, 2)
 {
     struct crierd *broker = CRIERD(NULL);
