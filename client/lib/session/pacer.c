@@ -39,6 +39,13 @@ static double wrap(double time, double period)
     return time - period * (double)(int64_t)(time / period + (time < 0 ? -0.5 : 0.5));
 }
 
+/* The same, but for the last multiple, so the result is never negative. */
+static double modulo(double time, double period)
+{
+    double rest = wrap(time, period);
+    return rest < 0 ? rest + period : rest;
+}
+
 static void move_towards(double *mean, double sample, double gain)
 {
     *mean += (sample - *mean) * gain;
@@ -116,10 +123,11 @@ static void follow_route(struct crier_route *route, double error)
     route->strays = magnitude(error) > limit ? route->strays + 1 : 0;
     if (route->strays == STRAYS_OF_NEW_ROUTE)
         route->samples = route->strays = 0;
-    if (route->samples < FIRST_SAMPLES)
-        route->delay += error / ++route->samples;
-    else
-        route->delay += clipped / 8;
+    if (route->samples < FIRST_SAMPLES) {
+        route->delay += error / ++route->samples; /* The error is a wrong guess, and not jitter. */
+        return;
+    }
+    route->delay += clipped / 8;
     move_towards(&route->deviation, magnitude(clipped), 1.0 / 32);
 }
 
@@ -158,14 +166,21 @@ static bool needs_new_schedule(const struct crier_pacer *pacer, double lead, dou
            magnitude(wrap(ready - pacer->rhythm.phase, schedule->period)) > lead / 4;
 }
 
+/* Returns whether a new schedule would take the place of a write that is due much sooner. */
+static bool skips_write(const struct crier_schedule *old, double first_write, double now,
+                        double lead)
+{
+    double earliest = now - lead / 4; /* A write that seems just past may be yet to come. */
+    return old->period > 0 &&
+           first_write - earliest - modulo(old->origin - earliest, old->period) > old->period / 2;
+}
+
 static struct crier_pace make_schedule(struct crier_pacer *pacer, double lead, double now)
 {
     double period = pacer->rhythm.period, delay = pacer->route.delay;
-    double first = wrap(pacer->rhythm.phase - lead - delay - now, period);
-    if (first < 0)
-        first += period;
+    double first = modulo(pacer->rhythm.phase - lead - delay - now, period);
     struct crier_pace pace = {(uint32_t)(first * 1e6), (uint32_t)(period * 1e6 + 0.5),
-                              first > period - lead};
+                              skips_write(&pacer->schedule, now + first, now, lead)};
     pacer->schedule = (struct crier_schedule){now + first, pace.period_us / 1e6,
                                               now + (delay > 0 ? delay : 0) + period};
     return pace;

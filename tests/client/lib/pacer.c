@@ -56,6 +56,34 @@ TEST(a_steady_game_sends_one_pace_which_allows_for_the_round_trip_and_the_lead)
     }
 }
 
+/* Returns the second PACE of a game whose frames come ever so slightly later. */
+static struct crier_pace follow_slower_frames(double round_trip)
+{
+    struct crier_pacer pacer;
+    struct crier_pace pace;
+    crier_pacer_init(&pacer, round_trip);
+    double now = 0;
+    for (int paces = 0; paces < 2; paces += crier_pacer_decide(&pace, &pacer, now)) {
+        now += paces == 0 ? 0.02 : 0.02002;
+        crier_pacer_on_poll(&pacer, now);
+        pacer.traffic = 1;
+    }
+    return pace;
+}
+
+TEST(only_a_schedule_that_skips_a_write_needs_a_flush)
+{
+    /* The old write is about to happen, and the new one has just been missed. */
+    struct crier_pacer pacer = {.rhythm = {1, 1, 0.02, .beats = 32},
+                                .route = {.delay = 0.0195},
+                                .schedule = {.origin = 1.0005, .period = 0.02},
+                                .traffic = 1};
+    struct crier_pace pace;
+    ck_assert(crier_pacer_decide(&pace, &pacer, 1) && pace.needs_flush);
+    ck_assert(!follow_slower_frames(-0.0003).needs_flush); /* An early broker gives this delay. */
+    ck_assert(!follow_slower_frames(0.01).needs_flush);
+}
+
 TEST_EACH(a_read_tells_when_its_bytes_arrived_and_not_when_they_were_read, 2)
 {
     struct certificate *ca = certificate_authority();
