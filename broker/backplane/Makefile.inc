@@ -8,6 +8,8 @@ broker_backplane_libbackplane_a_SOURCES = \
 	broker/backplane/cache_requests.c broker/backplane/cache_requests.h \
 	broker/backplane/cache_scan.c broker/backplane/cache_scan.h \
 	broker/backplane/channels.c broker/backplane/channels.h \
+	broker/backplane/desc.h \
+	broker/backplane/dialer.c broker/backplane/dialer.h \
 	broker/backplane/envelope.c broker/backplane/envelope.h \
 	broker/backplane/inbound.c broker/backplane/inbound.h \
 	broker/backplane/lease.c broker/backplane/lease.h \
@@ -23,6 +25,7 @@ broker_backplane_libbackplane_a_SOURCES = \
 	broker/backplane/redis.c broker/backplane/redis.h \
 	broker/backplane/script_constants.h \
 	broker/backplane/scripts.c broker/backplane/scripts.h \
+	broker/backplane/sentinels.c broker/backplane/sentinels.h \
 	broker/backplane/served.c broker/backplane/served.h \
 	broker/backplane/session_keys.c broker/backplane/session_keys.h \
 	broker/backplane/shapes.c broker/backplane/shapes.h \

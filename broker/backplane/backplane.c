@@ -73,6 +73,16 @@ static void on_opened(struct uplink *uplink)
     channels_start_restoring(backplane);
 }
 
+/* What Redis holds may be older than what it has confirmed, as after a failover. */
+static void restore_if_due(struct backplane *backplane)
+{
+    if (!backplane->needs_restoring)
+        return;
+    backplane->needs_restoring = false;
+    session_keys_restore(backplane);
+    owners_find_orphans(backplane);
+}
+
 static bool on_work(struct uplink *uplink)
 {
     struct backplane *backplane = CONTAINER_OF(uplink, struct backplane, uplink);
@@ -93,7 +103,7 @@ static bool on_work(struct uplink *uplink)
                          peers_resume_one(backplane) || served_list_one(backplane) ||
                          session_keys_renew_one(backplane);
             peers_join(backplane);
-            session_keys_restore(backplane);
+            restore_if_due(backplane);
         }
     }
     outbound_catch_up(backplane);
@@ -179,6 +189,10 @@ struct backplane_stats backplane_stats(const struct backplane *backplane)
 {
     struct backplane_stats stats = backplane->stats;
     stats.backlog_bytes = pipeline_backlog(&backplane->pipeline);
+    stats.failovers = backplane->uplink.failovers;
+    if (backplane->uplink.sentinels.count > 0)
+        stats.sentinel =
+            backplane->uplink.sentinel_health == HEALTH_OK ? HEALTH_OK : HEALTH_FAILING;
     stats.peers = backplane->peers.count;
     return stats;
 }
@@ -205,16 +219,25 @@ static const struct backend backend = {
     .check_patterns = peers_check_patterns,
 };
 
-const char *backplane_check(const char *url, const char *prefix)
+struct backplane_verdict backplane_check(const struct backplane_desc *desc)
 {
     /* With a colon, one prefix's names could be another's. */
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-    size_t size = strlen(prefix);
-    if (size == 0 || size > MAX_PREFIX || strspn(prefix, allowed) != size)
-        return "the prefix must be 1 to 64 letters, digits, dots, hyphens or underscores";
-    struct redis_url parsed;
-    return redis_url_parse(&parsed, url);
+    size_t size = strlen(desc->prefix);
+    if (size == 0 || size > MAX_PREFIX || strspn(desc->prefix, allowed) != size)
+        return (struct backplane_verdict){
+            .setting = "backplane",
+            .problem = "the prefix must be 1 to 64 letters, digits, dots, hyphens or underscores"};
+    struct uplink uplink = {0};
+    struct backplane_verdict verdict;
+    verdict.problem = uplink_configure(&uplink, desc, &verdict.setting);
+    return verdict;
+}
+
+void backplane_set_tls(struct backplane *backplane, SSL_CTX *tls)
+{
+    uplink_set_tls(&backplane->uplink, tls);
 }
 
 static void choose_names(struct redis_names *names, const char *prefix, const char *db)
@@ -276,22 +299,33 @@ static bool init_backplane(struct backplane *backplane, struct broker *broker,
            event_add(backplane->ticker, &(struct timeval){.tv_usec = 1000000 / TICKS_PER_SECOND}) ==
                0 &&
            outbound_init(backplane, loop) && peers_init(backplane, loop) &&
-           uplink_start(&backplane->uplink, loop, &uplink_owner);
+           uplink_start(&backplane->uplink, loop, &uplink_owner, broker_logger(broker));
 }
 
-struct backplane *backplane_open(struct broker *broker, struct event_base *loop, const char *url,
-                                 const char *prefix)
+static void configure_backplane(struct backplane *backplane, const struct backplane_desc *desc)
 {
-    const char *problem = backplane_check(url, prefix);
-    struct backplane *backplane = problem == NULL ? calloc(1, sizeof(*backplane)) : NULL;
-    if (backplane == NULL || !init_backplane(backplane, broker, loop) ||
-        redis_url_parse(&backplane->uplink.url, url) != NULL) {
-        log_line(broker_logger(broker), LOG_LEVEL_ERROR, "cannot use the back plane: %s",
-                 problem != NULL ? problem : "out of memory");
+    const char *setting;
+    uplink_configure(&backplane->uplink, desc, &setting);
+    choose_names(&backplane->pipeline.names, desc->prefix, backplane->uplink.url.db);
+    for (size_t i = 0; i < desc->local_pattern_count; i++)
+        backplane->local_patterns[i] =
+            span_copy(backplane->local_pattern_bytes[i], span_of(desc->local_patterns[i]));
+    backplane->backend.local_patterns = backplane->local_patterns;
+    backplane->backend.local_pattern_count = desc->local_pattern_count;
+}
+
+struct backplane *backplane_open(struct broker *broker, struct event_base *loop,
+                                 const struct backplane_desc *desc, SSL_CTX *tls)
+{
+    struct backplane *backplane = calloc(1, sizeof(*backplane));
+    if (backplane == NULL || !init_backplane(backplane, broker, loop)) {
+        log_line(broker_logger(broker), LOG_LEVEL_ERROR,
+                 "cannot use the back plane: out of memory");
         backplane_close(backplane);
         return NULL;
     }
-    choose_names(&backplane->pipeline.names, prefix, backplane->uplink.url.db);
+    configure_backplane(backplane, desc);
+    backplane_set_tls(backplane, tls);
 
     /* Without this wait, the first clients would be refused the cache and get a needless GAP. */
     run_loop_until(backplane, first_attempt_is_over, CONNECT_TIMEOUT_MS);
@@ -301,8 +335,7 @@ struct backplane *backplane_open(struct broker *broker, struct event_base *loop,
 static bool is_drained_or_disconnected(const struct backplane *backplane)
 {
     enum uplink_stage stage = backplane->uplink.stage;
-    return pipeline_is_drained(&backplane->pipeline) || stage == UPLINK_WAITING ||
-           stage == UPLINK_RESOLVING;
+    return pipeline_is_drained(&backplane->pipeline) || stage < UPLINK_HANDSHAKE;
 }
 
 /* Pass on all that is queued. Failing that, announce the gap on a new connection. */

@@ -73,7 +73,9 @@ static bool receive_envelope(struct backplane *backplane, struct span bytes)
         return false;
     if (envelope.kind == ENVELOPE_NOTICE)
         return receive_notice(backplane, id.origin, envelope.notice);
-    deliver_envelope(backplane, id.origin, &envelope);
+    /* A broker that has other local patterns may publish a topic that is local here. */
+    if (envelope.kind == ENVELOPE_MISSED || !backend_is_local(&backplane->backend, envelope.topic))
+        deliver_envelope(backplane, id.origin, &envelope);
     return true;
 }
 

@@ -4,13 +4,23 @@
 #include "broker/backplane/lease.h"
 
 #include "broker/backplane/state.h"
+#include "broker/base/minmax.h"
 #include "proto/text.h"
+
+enum {
+    REJOIN_GRACE_MS = 3000
+};
 
 void lease_reset(struct backplane *backplane)
 {
-    backplane->lease.answered_at = broker_clock(backplane->broker);
-    backplane->lease.granted = false;
-    strcpy(backplane->lease.audit_cursor, "0");
+    struct lease *lease = &backplane->lease;
+    lease->answered_at = broker_clock(backplane->broker);
+    lease->granted = false;
+    strcpy(lease->audit_cursor, "0");
+
+    /* The others may have had the same outage, and are not dead just because they are later. */
+    if (backplane->stats.outages > 0)
+        lease->grace_until = MAX(lease->grace_until, after_ms(lease->answered_at, REJOIN_GRACE_MS));
 }
 
 static void mark_up(struct backplane *backplane)
@@ -20,8 +30,10 @@ static void mark_up(struct backplane *backplane)
     backplane->logged_cause[0] = '\0';
     log_line(broker_logger(backplane->broker), LOG_LEVEL_INFO, "the back plane at %s is up",
              backplane->uplink.url.shown);
-    backplane->session_keys.needs_restoring = true;
+    backplane->needs_restoring = true;
     report_gap(backplane);
+    if (backplane->stats.outages == 0)
+        backplane->stats.gaps = 0; /* Joining for the first time is no cause for an alert. */
 }
 
 /* No broker can renew while Redis refuses writes, so each gets a full lease's time afterwards. */
@@ -74,7 +86,7 @@ static void on_renewed(struct backplane *backplane, void *context, const redisRe
         log_line(broker_logger(backplane->broker), LOG_LEVEL_WARNING,
                  "Redis forgot this broker, as after an eviction or a FLUSHALL: subscribers get a "
                  "GAP");
-        backplane->session_keys.needs_restoring = true;
+        backplane->needs_restoring = true;
         report_gap(backplane);
     } else if (lease->granted && has_lapsed && index_first(&backplane->owners.live) != NULL) {
         log_line(broker_logger(backplane->broker), LOG_LEVEL_WARNING,

@@ -14,8 +14,8 @@ enum {
 };
 
 struct owner {
-    struct index_node by_number;
-    uint64_t number;
+    struct index_node by_serial, by_number;
+    uint64_t serial, number;
     STAILQ_ENTRY(owner) in_ended;
     instant kept_until;          /* Unless this is 0, its entries are not removed before then. */
     struct reply_handle delayed; /* This session, if any, ends once the script has finished. */
@@ -58,18 +58,29 @@ static void note_topic(struct backplane *backplane, struct owner *owner, struct 
     owner->topic_count++;
 }
 
+/* Returns NULL if memory is short. */
+static struct owner *new_owner(struct backplane *backplane, uint64_t serial)
+{
+    struct owner *owner = backplane_allocate(backplane, sizeof(*owner));
+    if (owner == NULL)
+        return NULL;
+    owner->serial = serial;
+    snprintf(owner->name, sizeof(owner->name), "%" PRIu64 ":%" PRIu64 ":",
+             backplane->pipeline.last_sent.origin, serial);
+    index_add(&backplane->owners.all, &owner->by_serial, SPAN_OF_OBJECT(&owner->serial));
+    return owner;
+}
+
 bool owners_note_entry(struct span *name, struct backplane *backplane, struct reply_handle handle,
                        struct span topic)
 {
     struct owner *owner = find_owner(backplane, handle);
     if (owner == NULL) {
-        owner = backplane_allocate(backplane, sizeof(*owner));
+        owner = new_owner(backplane, ++backplane->owners.last_serial);
         if (owner == NULL)
             return false;
         owner->number = broker_session_number(handle);
         owner->is_live = true;
-        snprintf(owner->name, sizeof(owner->name), "%" PRIu64 ":%" PRIu64 ":",
-                 backplane->pipeline.last_sent.origin, ++backplane->owners.last_serial);
         index_add(&backplane->owners.live, &owner->by_number, SPAN_OF_OBJECT(&owner->number));
     }
     note_topic(backplane, owner, topic);
@@ -83,6 +94,7 @@ static void free_owner(struct backplane *backplane, struct owner *owner)
     while ((node = index_remove_first(&owner->topics)) != NULL)
         backplane_deallocate(backplane, CONTAINER_OF(node, struct owned_topic, by_text),
                              sizeof(struct owned_topic) + node->name.size);
+    index_remove(&backplane->owners.all, &owner->by_serial);
     backplane_deallocate(backplane, owner, sizeof(*owner));
 }
 
@@ -184,8 +196,9 @@ static void continue_review(struct backplane *backplane, struct owner *owner,
 static void on_reviewed(struct backplane *backplane, void *session, const redisReply *topics)
 {
     struct reply_handle handle = {session, 0};
-    struct owner *owner =
-        broker_describe_session(handle).has_ended ? NULL : find_owner(backplane, handle);
+    struct owner *owner = broker_describe_session(backplane->broker, handle).has_ended
+                              ? NULL
+                              : find_owner(backplane, handle);
     if (owner != NULL && pipeline_failed(topics))
         give_up_review(backplane, owner);
     else if (owner != NULL)
@@ -205,7 +218,7 @@ bool owners_remove_entries(struct backend *backend, struct reply_handle handle)
     struct owner *owner = find_owner(backplane, handle);
     if (owner == NULL)
         return true;
-    struct session_facts session = broker_describe_session(handle);
+    struct session_facts session = broker_describe_session(backplane->broker, handle);
     if (!session.has_ended) {
         begin_review(backplane, owner, handle);
         return true;
@@ -247,16 +260,48 @@ bool owners_release_one(struct backplane *backplane)
     return owner->is_releasing;
 }
 
+/* ---- Orphans are entries whose removal Redis has confirmed, and then lost. ---- */
+
+static command_done on_owners_listed;
+
+/* After a failure, the next connection begins the search again. */
+static void list_owners(struct backplane *backplane, struct span after)
+{
+    char origin[NUMBER_TEXT_SIZE];
+    struct span words[] = {format_number(origin, backplane->pipeline.last_sent.origin), after};
+    if (!pipeline_run_script(&backplane->pipeline, SCRIPT_LIST_OWNERS, words, 2, on_owners_listed,
+                             NULL))
+        uplink_fail(&backplane->uplink, "out of memory");
+}
+
+static void on_owners_listed(struct backplane *backplane, void *context, const redisReply *serials)
+{
+    (void)context;
+    uint64_t serial = 0;
+    for (size_t i = 0; redis_element(serials, i) != NULL; i++) {
+        serial = redis_number(redis_element(serials, i));
+        if (index_find(&backplane->owners.all, SPAN_OF_OBJECT(&serial)) != NULL)
+            continue;
+        struct owner *owner = new_owner(backplane, serial);
+        if (owner != NULL)
+            queue_or_free(backplane, owner);
+        else
+            uplink_fail(&backplane->uplink, "out of memory");
+    }
+    char after[NUMBER_TEXT_SIZE];
+    if (serial > 0)
+        list_owners(backplane, format_number(after, serial));
+}
+
+void owners_find_orphans(struct backplane *backplane)
+{
+    if (backplane->owners.last_serial > 0)
+        list_owners(backplane, span_of(""));
+}
+
 void owners_free(struct backplane *backplane)
 {
-    struct owners *owners = &backplane->owners;
     struct index_node *node;
-    struct owner *owner;
-    while ((node = index_remove_first(&owners->live)) != NULL)
-        free_owner(backplane, CONTAINER_OF(node, struct owner, by_number));
-    STAILQ_CONCAT(&owners->ended, &owners->kept);
-    while ((owner = STAILQ_FIRST(&owners->ended)) != NULL) {
-        STAILQ_REMOVE_HEAD(&owners->ended, in_ended);
-        free_owner(backplane, owner);
-    }
+    while ((node = index_first(&backplane->owners.all)) != NULL)
+        free_owner(backplane, CONTAINER_OF(node, struct owner, by_serial));
 }

@@ -25,6 +25,9 @@ bool owners_remove_entries(struct backend *backend, struct reply_handle handle);
 /* The client of this ended session has another one, so give it time to cache its entries again. */
 void owners_keep_for_successor(struct backplane *backplane, struct reply_handle handle);
 
+/* Remove the entries whose owner is long gone, which a failover or a restart may bring back. */
+void owners_find_orphans(struct backplane *backplane);
+
 /* Ask Redis to remove more of what ended sessions have left. Returns false if that must wait. */
 bool owners_release_one(struct backplane *backplane);
 

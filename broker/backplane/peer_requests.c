@@ -53,6 +53,7 @@ static void receive_call(struct backplane *backplane, const struct notice *notic
     struct remote_call call = {
         .peer = notice->inbox,
         .serial = notice->serial,
+        .pattern = notice->name,
         .topic = notice->topic,
         .args = notice->body,
         .sender = notice->sender,
@@ -62,6 +63,10 @@ static void receive_call(struct backplane *backplane, const struct notice *notic
     if (call.topic.size + call.args.size > backplane->limits->max_frame) {
         outcome.amount = CALL_REFUSED;
         outcome.body = span_of("the call is larger than the max-frame of the worker's broker");
+        notice_send(backplane, call.peer, &outcome);
+    } else if (backend_is_local(&backplane->backend, call.topic)) {
+        outcome.amount = CALL_REFUSED;
+        outcome.body = span_of("the topic is local on the worker's broker, and not on this one");
         notice_send(backplane, call.peer, &outcome);
     } else if (!broker_take_call(backplane->broker, &call)) {
         outcome.amount = CALL_RETURNED;
@@ -120,8 +125,8 @@ void send_kick_to_peers(struct backend *backend, struct reply_handle handle, str
         refuse_kick(handle, failure);
         return;
     }
-    if (broker_describe_session(handle)
-            .is_kicked) { /* It would be gone before Redis had answered. */
+    /* A client that has kicked itself would be gone before Redis had answered. */
+    if (broker_describe_session(backplane->broker, handle).is_kicked) {
         notice_send(backplane, ALL_PEERS, &notice);
         broker_reply_count(handle, count);
         return;

@@ -14,6 +14,7 @@
 #include <event2/event.h>
 #include <hiredis/hiredis.h>
 #include <netdb.h>
+#include <openssl/types.h>
 
 enum {
     MAX_COMMAND_WORDS = 272
@@ -25,13 +26,18 @@ struct redis {
     struct evbuffer *output;
     redisReader *reader;
     redisReply *next; /* The reply that is parsed and not yet popped. */
-    const char *problem;
+    SSL *tls;         /* This is NULL on a plain connection. */
+    char problem[160]; /* This is empty until the connection fails. */
+    bool has_answered; /* The server has sent a reply, or a certificate that is not trusted. */
     unsigned reads_left;   /* The reads that are allowed in this pass of the loop. */
     unsigned silent_ticks; /* The owner counts these, and any traffic resets them. */
 };
 
 /* Begin to connect. Commands may be sent at once. */
 void redis_open(struct redis *redis, const struct addrinfo *address, struct event *wake);
+
+/* Call this right after redis_open(). The server's certificate must be valid for `host`. */
+void redis_start_tls(struct redis *redis, SSL_CTX *context, const char *host);
 
 /* What Redis has not received yet is thrown away, so that it cannot arrive late. */
 void redis_close(struct redis *redis);

@@ -213,6 +213,19 @@ static const char review[] = BEGIN_CACHE_SCRIPT
     "return list\n"
     END_CACHE_SCRIPT;
 
+/* A semicolon sorts just after the colon that ends a number. */
+static const char list_owners[] = BEGIN_CACHE_SCRIPT
+    "local origin, last, serials = ARGV[3], ARGV[4], {}\n"
+    "for i = 1, 100 do\n"
+    "  local from = '(' .. origin .. ':' .. (last ~= '' and last .. ';' or '')\n"
+    "  local member = call('ZRANGEBYLEX', owned, from, '(' .. origin .. ';', 'LIMIT', '0', '1')[1]\n"
+    "  if not member then break end\n"
+    "  last = member:match('^%d+:(%d+)')\n"
+    "  serials[i] = tonumber(last)\n"
+    "end\n"
+    "return serials\n"
+    END_CACHE_SCRIPT;
+
 /*
  * A session that is new always wins. The old holder is waited for only if its broker is listening,
  * and a second script of the same session ends that wait by raising the floor.
@@ -271,6 +284,7 @@ const struct script scripts[SCRIPT_COUNT] = {
     [SCRIPT_SCAN] = {scan, .uses_cache = true},
     [SCRIPT_RELEASE] = {release, .uses_cache = true, .is_write = true},
     [SCRIPT_REVIEW] = {review, .uses_cache = true, .is_write = true},
+    [SCRIPT_LIST_OWNERS] = {list_owners, .uses_cache = true},
     [SCRIPT_ACQUIRE_KEY] = {acquire_key},
     [SCRIPT_RELEASE_KEY] = {release_key},
     [SCRIPT_DISPATCH_WILL] = {dispatch_will, .is_write = true},

@@ -83,6 +83,9 @@ enum script_id {
     /* An owner, a topic, and topics to take from it -> its next topics after the first one */
     SCRIPT_REVIEW,
 
+    /* An origin, an owner's serial or "" -> some serials of its next owners; none at the end */
+    SCRIPT_LIST_OWNERS,
+
     /*
      * Keyed. An origin, a session's number, a start, "new" or "", a notice for the old holder
      * -> [enum key_result, `since`, or 0 if Redis has not stored the record]

@@ -255,9 +255,6 @@ bool session_keys_renew_one(struct backplane *backplane)
 void session_keys_restore(struct backplane *backplane)
 {
     struct session_keys *keys = &backplane->session_keys;
-    if (!keys->needs_restoring)
-        return;
-    keys->needs_restoring = false;
     keys->restored_at = broker_clock(backplane->broker);
     struct holder *holder;
     TAILQ_FOREACH (holder, &keys->unrecorded, in_queue)

@@ -22,7 +22,7 @@ bool session_keys_acquire(struct backend *backend, struct reply_handle handle, s
 void session_keys_release(struct backend *backend, struct reply_handle handle,
                           struct span replaced_id, uint32_t linger_ms);
 
-/* If Redis may have lost records or missed changes, begin to acquire every key again. */
+/* Begin to acquire every key again, because Redis may have lost records or missed changes. */
 void session_keys_restore(struct backplane *backplane);
 
 /* Queue the next script that is due. Returns false if there is none, or if it has to wait. */

@@ -17,6 +17,8 @@
  *     state
  *     pipeline, shapes                        the queue of commands; wildcards as plain channels
  *     uplink, batch                           the two connections; messages that share a command
+ *     sentinels                               where the master is
+ *     dialer                                  a server's addresses, and logging in
  *     redis, lookup, url, scripts, envelope
  *     lua_*                                   the Lua functions that the scripts share
  */
@@ -62,6 +64,7 @@ struct scans {
 
 /* The sessions that may own entries in Redis. */
 struct owners {
+    struct index all;           /* These are in order of their serials. */
     struct index live;          /* These are in order of their sessions' numbers. */
     STAILQ_HEAD(, owner) ended; /* Redis has yet to be asked to remove the entries of these. */
     STAILQ_HEAD(, owner) kept;  /* These join the ended ones later, the first one first. */
@@ -80,7 +83,6 @@ struct session_keys {
     size_t scripts_pending;
     instant retry_at;    /* Redis has refused a record, and is not asked again before this. */
     instant restored_at; /* The records that were written before this are in doubt. */
-    bool needs_restoring;
 };
 
 /* The other brokers, and what they serve. */
@@ -110,6 +112,7 @@ struct backplane {
     struct broker *broker;
     const struct limits *limits;
     bool is_up; /* The uplink is open, and Redis has answered the first renewal on it. */
+    bool needs_restoring; /* Redis may have lost writes, and the holders and owners do not know. */
     struct uplink uplink;
     struct pipeline pipeline;
     struct channels channels;
@@ -125,6 +128,9 @@ struct backplane {
     uint64_t ticks;
     struct backplane_stats stats;
     size_t allocated_bytes; /* This counts the blocks of backplane_allocate(). */
+
+    struct span local_patterns[MAX_LOCAL_PATTERNS];
+    uint8_t local_pattern_bytes[MAX_LOCAL_PATTERNS][CRIER_MAX_TOPIC];
 
     struct envelope_id last_received;
     bool logged_invalid_envelope;

@@ -1,12 +1,12 @@
 /*
- * uplink.c - look the name up, try each address, log in, and start again after a failure.
+ * uplink.c - find Redis, open both connections, and start again after a failure.
  */
 #include "broker/backplane/uplink.h"
 
+#include "broker/base/container.h"
 #include "proto/text.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include <openssl/ssl.h>
 
 enum {
     FIRST_RETRY_MS = 50,
@@ -28,36 +28,14 @@ void uplink_fail(struct uplink *uplink, const char *cause)
     uplink_wake(uplink);
 }
 
-static void fail_for_error(struct uplink *uplink, const char *error)
-{
-    static const struct {
-        const char *start, *meaning;
-    } known[] = {
-        {"WRONGPASS", "wrong password, or wrong user"},
-        {"NOAUTH", "Redis wants a password, and the URL has none"},
-        {"ERR AUTH", "the URL has a password, and Redis wants none"},
-        {"DROPPED", "Redis closed the connection"},
-    };
-    for (size_t i = 0; i < sizeof(known) / sizeof(*known); i++) {
-        if (span_starts_with(span_of(error), span_of(known[i].start))) {
-            uplink_fail(uplink, known[i].meaning);
-            return;
-        }
-    }
-    /* A server that does not know AUTH quotes its arguments back. */
-    bool may_quote_password = uplink->url.password[0] != '\0' && uplink->stage == UPLINK_HANDSHAKE;
-    char cause[CAUSE_SIZE];
-    snprintf(cause, sizeof(cause), "Redis says: %.*s",
-             (int)strcspn(error, may_quote_password ? "'`\"" : ""), error);
-    uplink_fail(uplink, cause);
-}
-
 const redisReply *uplink_peek(struct uplink *uplink, struct redis *redis)
 {
     const redisReply *reply = uplink->failing ? NULL : redis_peek(redis);
     if (reply == NULL || reply->type != REDIS_REPLY_ERROR)
         return reply;
-    fail_for_error(uplink, reply->str);
+    char cause[CAUSE_SIZE];
+    dialer_describe_error(cause, &uplink->dialer, reply->str, uplink->stage == UPLINK_HANDSHAKE);
+    uplink_fail(uplink, cause);
     return NULL;
 }
 
@@ -68,24 +46,15 @@ void uplink_send_to_feed(struct uplink *uplink, const char *verb, struct span ch
     uplink_wake(uplink);
 }
 
-/* Returns the number of replies that are due. */
-static size_t connect_and_log_in(struct uplink *uplink, struct redis *redis)
-{
-    struct span auth = span_of("AUTH"), user = span_of(uplink->url.user);
-    struct span password = span_of(uplink->url.password);
-    redis_open(redis, uplink->address, uplink->wake);
-    if (user.size > 0)
-        redis_send(redis, (struct span[]){auth, user, password}, 3);
-    else if (password.size > 0)
-        redis_send(redis, (struct span[]){auth, password}, 2);
-    return password.size > 0;
-}
-
 static void start_handshake(struct uplink *uplink)
 {
     struct redis *redis = &uplink->commands;
     uplink->stage = UPLINK_HANDSHAKE;
-    uplink->handshake_replies_due = connect_and_log_in(uplink, redis) + SCRIPT_COUNT;
+    uplink->handshake_replies_due = dialer_connect(&uplink->dialer, redis) + SCRIPT_COUNT;
+    if (uplink->sentinels.count > 0) { /* HELLO gives the role, and unlike ROLE needs no right. */
+        redis_send(redis, (struct span[]){span_of("HELLO"), span_of("2")}, 2);
+        uplink->handshake_replies_due++;
+    }
     if (strcmp(uplink->url.db, "0") != 0) {
         redis_send(redis, (struct span[]){span_of("SELECT"), span_of(uplink->url.db)}, 2);
         uplink->handshake_replies_due++;
@@ -97,11 +66,23 @@ static void start_handshake(struct uplink *uplink)
     uplink_wake(uplink);
 }
 
+/* Only the answer to HELLO has elements, which are names and values in turn. */
+static bool says_replica(const redisReply *reply)
+{
+    for (size_t i = 0; redis_element(reply, i) != NULL; i += 2) {
+        if (span_is(redis_text(redis_element(reply, i)), "role"))
+            return span_is(redis_text(redis_element(reply, i + 1)), "replica");
+    }
+    return false;
+}
+
 static void read_handshake_replies(struct uplink *uplink)
 {
     for (; uplink->handshake_replies_due > 0; uplink->handshake_replies_due--) {
         const redisReply *reply = uplink_peek(uplink, &uplink->commands);
-        if (reply == NULL)
+        if (says_replica(reply))
+            uplink_fail(uplink, "a sentinel names it as the master, but it is a replica");
+        if (reply == NULL || uplink->failing)
             return;
         if (uplink->handshake_replies_due <= SCRIPT_COUNT)
             crier_text_copy(uplink->digests[SCRIPT_COUNT - uplink->handshake_replies_due],
@@ -109,59 +90,77 @@ static void read_handshake_replies(struct uplink *uplink)
         redis_pop(&uplink->commands);
     }
     uplink->stage = UPLINK_OPEN;
-    uplink->feed_sent = connect_and_log_in(uplink, &uplink->feed);
+    uplink->failovers +=
+        uplink->last_master[0] != '\0' && strcmp(uplink->last_master, uplink->url.shown) != 0;
+    strcpy(uplink->last_master, uplink->url.shown);
+    uplink->feed_sent = dialer_connect(&uplink->dialer, &uplink->feed);
     uplink->feed_answered = 0;
     uplink->owner->opened(uplink);
 }
 
-static void forget_addresses(struct uplink *uplink)
+static void on_resolved(struct dialer *dialer, const char *problem)
 {
-    if (uplink->addresses != NULL)
-        freeaddrinfo(uplink->addresses);
-    uplink->addresses = uplink->address = NULL;
+    struct uplink *uplink = CONTAINER_OF(dialer, struct uplink, dialer);
+    if (problem != NULL)
+        uplink_fail(uplink, problem);
+    else
+        start_handshake(uplink);
 }
 
-static void on_resolved(void *context, struct addrinfo *addresses, const char *problem)
+static void resolve_server(struct uplink *uplink)
 {
-    struct uplink *uplink = context;
-    uplink->lookup = NULL;
-    if (addresses == NULL) {
-        char cause[CAUSE_SIZE];
-        snprintf(cause, sizeof(cause), "its name is not found: %s", problem);
-        uplink_fail(uplink, cause);
-        return;
+    uplink->stage = UPLINK_RESOLVING;
+    dialer_resolve(&uplink->dialer);
+}
+
+static void on_master_named(struct sentinels *sentinels, const char *host, int port)
+{
+    struct uplink *uplink = CONTAINER_OF(sentinels, struct uplink, sentinels);
+    if (uplink->sentinel_health == HEALTH_FAILING)
+        log_line(uplink->logger, LOG_LEVEL_INFO, "a sentinel answers again");
+    uplink->sentinel_health = HEALTH_OK;
+    struct redis_url named = uplink->url;
+    bool has_moved = redis_url_set_server(&named, host, port);
+    if (uplink->stage == UPLINK_LOCATING) {
+        uplink->url = named;
+        resolve_server(uplink);
+    } else if (has_moved && uplink->stage != UPLINK_WAITING) {
+        uplink->is_following_sentinel = true;
+        uplink_fail(uplink, "the sentinels have chosen another master");
     }
-    forget_addresses(uplink);
-    uplink->addresses = uplink->address = addresses;
-    start_handshake(uplink);
 }
 
-/* Each attempt looks the name up again, because Redis may have moved. */
+/* A master that answers is kept without the sentinels. Only a new connection needs them. */
+static void on_sentinels_failed(struct sentinels *sentinels, const char *cause)
+{
+    struct uplink *uplink = CONTAINER_OF(sentinels, struct uplink, sentinels);
+    if (uplink->stage == UPLINK_LOCATING)
+        uplink_fail(uplink, cause);
+    else if (uplink->sentinel_health != HEALTH_FAILING)
+        log_line(uplink->logger, LOG_LEVEL_WARNING, "a failover would go unnoticed: %s", cause);
+    uplink->sentinel_health = HEALTH_FAILING;
+}
+
+/* Each attempt finds the server anew, because Redis may have moved. */
 static void on_retry(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
     struct uplink *uplink = context;
-    const struct redis_url *url = &uplink->url;
-    struct addrinfo *numeric = lookup_numeric(url->host, url->port);
-    if (numeric != NULL) {
-        on_resolved(uplink, numeric, NULL);
+    if (uplink->sentinels.count == 0) {
+        resolve_server(uplink);
         return;
     }
-    uplink->stage = UPLINK_RESOLVING;
-    uplink->lookup =
-        lookup_start(event_get_base(uplink->wake), url->host, url->port, on_resolved, uplink);
-    if (uplink->lookup == NULL)
-        on_resolved(uplink, NULL, strerror(errno));
+    uplink->stage = UPLINK_LOCATING;
+    sentinels_ask(&uplink->sentinels);
 }
 
 static void disconnect(struct uplink *uplink)
 {
-    lookup_cancel(uplink->lookup);
-    uplink->lookup = NULL;
+    dialer_cancel(&uplink->dialer);
     redis_close(&uplink->commands);
     redis_close(&uplink->feed);
-    uplink->failing = false;
+    uplink->failing = uplink->is_following_sentinel = false;
     uplink->stage = UPLINK_WAITING;
 }
 
@@ -174,22 +173,28 @@ static void retry_later(struct uplink *uplink)
 
 static void handle_failure(struct uplink *uplink)
 {
-    /* If Redis answered with a refusal, trying the next address would only hide the reason. */
-    bool unanswered = uplink->stage == UPLINK_HANDSHAKE && uplink->commands.next == NULL;
+    bool follows_sentinel = uplink->is_following_sentinel;
+    bool doubts_sentinel =
+        uplink->sentinels.count > 0 && uplink->stage != UPLINK_LOCATING && !follows_sentinel;
+    bool has_next = uplink->stage == UPLINK_HANDSHAKE && !follows_sentinel &&
+                    dialer_try_next(&uplink->dialer, &uplink->commands);
     disconnect(uplink);
-    if (unanswered && uplink->address->ai_next != NULL) {
-        uplink->address = uplink->address->ai_next;
+    if (has_next) {
         start_handshake(uplink);
-    } else {
-        retry_later(uplink);
-        uplink->owner->failed(uplink);
+        return;
     }
+    if (doubts_sentinel)
+        sentinels_move_on(&uplink->sentinels);
+    if (follows_sentinel)
+        uplink->retry_ms = 0;
+    retry_later(uplink);
+    uplink->owner->failed(uplink);
 }
 
 static void flush_connection(struct uplink *uplink, struct redis *redis)
 {
     redis_flush(redis);
-    if (redis->problem != NULL)
+    if (redis->problem[0] != '\0')
         uplink_fail(uplink, redis->problem);
 }
 
@@ -222,15 +227,48 @@ static bool count_silent_tick(struct redis *redis)
 void uplink_tick(struct uplink *uplink)
 {
     if (count_silent_tick(&uplink->commands) || count_silent_tick(&uplink->feed))
-        uplink_fail(uplink, "Redis has not answered for 3 s");
+        uplink_fail(uplink, uplink->url.uses_tls && !uplink->commands.has_answered
+                                ? "Redis has not answered for 3 s; it may have no TLS on this port"
+                                : "Redis has not answered for 3 s");
+    sentinels_tick(&uplink->sentinels);
 }
 
-bool uplink_start(struct uplink *uplink, struct event_base *loop, const struct uplink_owner *owner)
+const char *uplink_configure(struct uplink *uplink, const struct backplane_desc *desc,
+                             const char **setting)
+{
+    struct sentinels *sentinels = &uplink->sentinels;
+    *setting = "backplane";
+    const char *problem = redis_url_parse(&uplink->url, desc->url,
+                                          desc->sentinel_count > 0 ? URL_OF_MASTER : URL_OF_SERVER);
+    strcpy(sentinels->master_name, uplink->url.host);
+    for (; problem == NULL && sentinels->count < desc->sentinel_count; sentinels->count++) {
+        *setting = "backplane-sentinel";
+        problem = redis_url_parse(&sentinels->urls[sentinels->count],
+                                  desc->sentinels[sentinels->count], URL_OF_SENTINEL);
+    }
+    return problem;
+}
+
+void uplink_set_tls(struct uplink *uplink, SSL_CTX *context)
+{
+    if (context != NULL)
+        SSL_CTX_up_ref(context);
+    SSL_CTX_free(uplink->dialer.tls);
+    uplink->dialer.tls = uplink->sentinels.dialer.tls = context;
+}
+
+bool uplink_start(struct uplink *uplink, struct event_base *loop, const struct uplink_owner *owner,
+                  struct logger *logger)
 {
     uplink->owner = owner;
-    uplink->wake = event_new(loop, -1, 0, on_wake, uplink);
+    uplink->logger = logger;
+    uplink->dialer.url = &uplink->url;
+    uplink->dialer.resolved = on_resolved;
+    uplink->sentinels.answered = on_master_named;
+    uplink->sentinels.failed = on_sentinels_failed;
+    uplink->wake = uplink->dialer.wake = event_new(loop, -1, 0, on_wake, uplink);
     uplink->retry = evtimer_new(loop, on_retry, uplink);
-    return uplink->wake != NULL && uplink->retry != NULL &&
+    return uplink->wake != NULL && uplink->retry != NULL && sentinels_start(&uplink->sentinels, loop) &&
            evtimer_add(uplink->retry, &(struct timeval){0}) == 0;
 }
 
@@ -238,15 +276,17 @@ void uplink_reconnect_now(struct uplink *uplink)
 {
     disconnect(uplink);
     evtimer_del(uplink->retry);
-    uplink->address = uplink->addresses;
-    if (uplink->address != NULL)
+    uplink->dialer.address = uplink->dialer.addresses;
+    if (uplink->dialer.address != NULL)
         start_handshake(uplink);
 }
 
 void uplink_stop(struct uplink *uplink)
 {
     disconnect(uplink);
-    forget_addresses(uplink);
+    dialer_free(&uplink->dialer);
+    sentinels_stop(&uplink->sentinels);
+    uplink_set_tls(uplink, NULL);
     if (uplink->wake != NULL)
         event_free(uplink->wake);
     if (uplink->retry != NULL)

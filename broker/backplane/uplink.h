@@ -7,18 +7,17 @@
 #ifndef CRIER_BACKPLANE_UPLINK_H
 #define CRIER_BACKPLANE_UPLINK_H
 
-#include "broker/backplane/lookup.h"
-#include "broker/backplane/redis.h"
 #include "broker/backplane/scripts.h"
-#include "broker/backplane/url.h"
+#include "broker/backplane/sentinels.h"
+#include "broker/core/broker.h"
 
 enum {
-    SHA1_TEXT_SIZE = 41,
-    CAUSE_SIZE = 256
+    SHA1_TEXT_SIZE = 41
 };
 
 enum uplink_stage {
     UPLINK_WAITING,
+    UPLINK_LOCATING, /* Asking the sentinels for the master. */
     UPLINK_RESOLVING,
     UPLINK_HANDSHAKE, /* Logging in, and loading the scripts. */
     UPLINK_OPEN,
@@ -39,7 +38,9 @@ struct uplink_owner {
 
 struct uplink {
     const struct uplink_owner *owner;
-    struct redis_url url;
+    struct logger *logger;
+    struct redis_url url; /* With sentinels, its host and port are those that they last named. */
+    struct dialer dialer;
     enum uplink_stage stage;
     struct redis commands, feed;
     uint64_t feed_sent, feed_answered; /* Commands on the feed, and their replies. */
@@ -50,13 +51,24 @@ struct uplink {
     struct event *wake, *retry;
     unsigned retry_ms; /* The owner zeroes this once the connections have proved good. */
     size_t handshake_replies_due;
-    struct lookup *lookup;
-    struct addrinfo *addresses; /* The answer of the last lookup that succeeded. */
-    struct addrinfo *address;   /* The one of those that is being tried or used. */
+
+    struct sentinels sentinels;
+    enum health sentinel_health;
+    bool is_following_sentinel; /* The current failure is only a move to the new master. */
+    char last_master[sizeof(((struct redis_url *)NULL)->shown)]; /* It was last open there. */
+    uint64_t failovers;
 };
 
-/* Start an uplink that is zeroed but for its `url`. Returns false if memory is short. */
-bool uplink_start(struct uplink *uplink, struct event_base *loop, const struct uplink_owner *owner);
+/* Give a zeroed uplink its URLs. Returns NULL, or else the problem and in *setting its place. */
+const char *uplink_configure(struct uplink *uplink, const struct backplane_desc *desc,
+                             const char **setting);
+
+/* Take a reference to the context for the connections that are opened from now on. */
+void uplink_set_tls(struct uplink *uplink, SSL_CTX *context);
+
+/* Returns false if memory is short. */
+bool uplink_start(struct uplink *uplink, struct event_base *loop, const struct uplink_owner *owner,
+                  struct logger *logger);
 
 /* Drop the connections without telling the owner, and try the known addresses, with no lookup. */
 void uplink_reconnect_now(struct uplink *uplink);

@@ -9,7 +9,8 @@
 #include <strings.h>
 
 enum {
-    DECRIER_CODE_PORT = 6379,
+    REDIS_PORT = 6379,
+    SENTINEL_PORT = 26379,
     MAX_DB_DIGITS = 9
 };
 
@@ -42,17 +43,32 @@ static const char *parse_credentials(struct redis_url *out, const char *text)
                            : decode_credential(out->password, colon + 1, strlen(colon + 1));
 }
 
-static const char *parse_server(struct redis_url *out, const char *host, int port)
+bool redis_url_set_server(struct redis_url *url, const char *host, int port)
+{
+    char shown[sizeof(url->shown)];
+    snprintf(shown, sizeof(shown), strchr(host, ':') != NULL ? "[%s]:%d" : "%s:%d", host, port);
+    bool is_change = strcmp(shown, url->shown) != 0;
+    strcpy(url->shown, shown);
+    snprintf(url->host, sizeof(url->host), "%s", host);
+    snprintf(url->port, sizeof(url->port), "%d", port);
+    return is_change;
+}
+
+static const char *parse_server(struct redis_url *out, const char *host, int port,
+                                enum url_kind kind)
 {
     if (host == NULL || host[0] == '\0' || strlen(host) > CRIER_MAX_HOST)
         return "it needs a host of 1 to 253 bytes, as in redis://127.0.0.1:6379";
+    if (kind == URL_OF_MASTER && port >= 0)
+        return "with sentinels, it has the master's name and no port, as in redis://mymaster";
     if (port == 0)
         return "the port must be a number from 1 to 65535";
-    uint16_t number = port < 0 ? DECRIER_CODE_PORT : (uint16_t)port;
+    char bare[CRIER_MAX_HOST + 1];
     int bracket = host[0] == '[';
-    snprintf(out->host, sizeof(out->host), "%.*s", (int)strlen(host) - 2 * bracket, host + bracket);
-    snprintf(out->port, sizeof(out->port), "%u", number);
-    snprintf(out->shown, sizeof(out->shown), "%s:%u", host, number);
+    snprintf(bare, sizeof(bare), "%.*s", (int)strlen(host) - 2 * bracket, host + bracket);
+    redis_url_set_server(out, bare, port > 0 ? port : kind == URL_OF_SENTINEL ? SENTINEL_PORT : REDIS_PORT);
+    if (kind == URL_OF_MASTER)
+        strcpy(out->shown, bare);
     return NULL;
 }
 
@@ -69,21 +85,22 @@ static const char *parse_db(struct redis_url *out, const struct evhttp_uri *uri)
     return NULL;
 }
 
-const char *redis_url_parse(struct redis_url *out, const char *text)
+const char *redis_url_parse(struct redis_url *out, const char *text, enum url_kind kind)
 {
     *out = (struct redis_url){0};
-    if (strncasecmp(text, "rediss://", strlen("rediss://")) == 0)
-        return "TLS to Redis (rediss://) is not supported; use a private network or a tunnel";
-    if (strncasecmp(text, "redis://", strlen("redis://")) != 0)
-        return "it must begin with redis://, as in redis://127.0.0.1:6379";
+    out->uses_tls = strncasecmp(text, "rediss://", strlen("rediss://")) == 0;
+    if (!out->uses_tls && strncasecmp(text, "redis://", strlen("redis://")) != 0)
+        return "it must begin with redis:// or rediss://, as in redis://127.0.0.1:6379";
 
     struct evhttp_uri *uri = evhttp_uri_parse(text);
     if (uri == NULL)
         return "it must be redis://[[USER]:PASSWORD@]HOST[:PORT][/DB], with a port up to 65535 and "
                "a password's punctuation percent-encoded (%40 for @)";
-    const char *problem = parse_server(out, evhttp_uri_get_host(uri), evhttp_uri_get_port(uri));
+    const char *problem = parse_server(out, evhttp_uri_get_host(uri), evhttp_uri_get_port(uri), kind);
     if (problem == NULL)
         problem = parse_db(out, uri);
+    if (problem == NULL && kind == URL_OF_SENTINEL && strcmp(out->db, "0") != 0)
+        problem = "a sentinel has no database";
     if (problem == NULL)
         problem = parse_credentials(out, evhttp_uri_get_userinfo(uri));
     evhttp_uri_free(uri);

@@ -16,6 +16,7 @@ CORE_SOURCES = \
 	broker/core/cache/journal.c broker/core/cache/journal.h \
 	broker/core/cache/local.c broker/core/cache/local.h \
 	broker/core/cache/senders.c broker/core/cache/senders.h \
+	broker/core/cache/split.c broker/core/cache/split.h \
 	broker/core/ops/barriers.c broker/core/ops/barriers.h \
 	broker/core/ops/call.c broker/core/ops/call.h \
 	broker/core/ops/dispatch.c broker/core/ops/dispatch.h \

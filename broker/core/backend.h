@@ -151,7 +151,8 @@ struct backend_status {
 
 /*
  * A call that no worker here has capacity for may go to a peer, which is another broker. The peer
- * gives it to a worker at once or returns it, so a call waits only on its caller's broker.
+ * gives it to a worker at once or returns it. Only a peer whose own calls keep its workers busy
+ * lets one such call wait for the next free worker, so that the two brokers' calls take turns.
  */
 struct remote_call {
     uint64_t peer;       /* The back end numbers the peers. */
@@ -183,6 +184,13 @@ enum interest_kind {
 };
 
 struct backend {
+    /*
+     * The topics that these patterns match are "local". The core keeps them in its own back end,
+     * and never gives this one such a topic, or a pattern that one of these covers.
+     */
+    const struct span *local_patterns;
+    size_t local_pattern_count;
+
     void (*store)(struct backend *backend, struct reply_handle handle,
                   const struct store_request *request);
     void (*pull)(struct backend *backend, struct reply_handle handle,
@@ -254,6 +262,16 @@ struct backend {
     bool (*check_patterns)(struct backend *backend);
 };
 
+/* Returns whether one of the back end's local patterns covers this topic or pattern. */
+static inline bool backend_is_local(const struct backend *backend, struct span name)
+{
+    for (size_t i = 0; i < backend->local_pattern_count; i++) {
+        if (crier_pattern_covers(backend->local_patterns[i], name))
+            return true;
+    }
+    return false;
+}
+
 /* ---- What the core does for a back end ---- */
 
 /* Use this back end from now on; with NULL, the core's own. No session may be live. */
@@ -269,10 +287,11 @@ bool broker_turn_is_over(const struct broker *broker);
 struct session_facts {
     bool has_ended;
     bool is_kicked;     /* A KICK is about to end it, so a later reply would not reach it. */
-    bool has_live_will; /* Its will is not cached, so this broker's receivers get it at once. */
+    bool has_live_will; /* Its will is local or not cached, so it may take effect here at once. */
 };
 
-struct session_facts broker_describe_session(struct reply_handle handle);
+struct session_facts broker_describe_session(const struct broker *broker,
+                                             struct reply_handle handle);
 
 /* Returns the time by the host's clock. */
 instant broker_clock(const struct broker *broker);
@@ -298,7 +317,7 @@ void broker_dispatch(struct broker *broker, struct reply_handle from, struct spa
  */
 bool broker_kick(struct broker *broker, struct span user, uint64_t ban_ms, size_t *count);
 
-/* Send a GAP of unknown size to every client that has a subscription, a watch or owned entries. */
+/* Send a GAP of unknown size to each client with a pattern or an owned entry that is not local. */
 void broker_report_gap(struct broker *broker);
 
 /* ---- Keys across brokers. These are defined in ops/takeover.c. ---- */
@@ -326,10 +345,10 @@ bool broker_add_remote_pattern(struct broker *broker, struct span pattern);
 void broker_remove_remote_pattern(struct broker *broker, struct span pattern);
 void broker_on_patterns_checked(struct broker *broker);
 
-/* Give a peer's call to a worker. Returns false, and sends no outcome, if none has capacity. */
+/* Take a peer's call for a worker. Returns false, and sends no outcome, if none has capacity. */
 bool broker_take_call(struct broker *broker, const struct remote_call *call);
 
-/* Have announce_capacity() called once, as soon as a worker of this pattern has capacity. */
+/* Have announce_capacity() called once, as soon as a call to this pattern can be taken. */
 void broker_await_capacity(struct broker *broker, struct span pattern);
 
 /* Act on the outcome of a call that was sent. It is ignored unless that peer has the call. */

@@ -308,7 +308,8 @@ struct stats {
     uint64_t clients; /* This includes the sessions that linger. */
     uint64_t subscriptions, topics;
     uint64_t cached, cache_bytes;
-    uint64_t memory_bytes; /* This is what max_memory bounds. */
+    uint64_t local_cache_bytes; /* This much of the cache is not on a back plane. */
+    uint64_t memory_bytes;      /* This is what max_memory bounds. */
     enum health disk, backplane;
     bool is_draining;
 };

@@ -26,7 +26,7 @@ struct broker *broker_new(const struct broker_desc *desc)
     routing_init(&broker->router, &broker->all, seed);
     routing_init_calls(&broker->calls, &broker->router, seed);
     cache_init(&broker->cache, &broker->router, desc->wall_clock);
-    broker->router.backend = &broker->cache.backend;
+    broker->router.backend = broker->router.local_backend = &broker->cache.backend;
     broker->started = broker->all.now = desc->clock();
     return broker;
 }

@@ -30,14 +30,17 @@ bool broker_turn_is_over(const struct broker *broker)
            broker->all.bulk_left < broker->backend_waits_for;
 }
 
-struct session_facts broker_describe_session(struct reply_handle handle)
+struct session_facts broker_describe_session(const struct broker *broker,
+                                             struct reply_handle handle)
 {
+    const struct router *router = &broker->router;
     const struct session *session = handle.session;
     const struct will *will = session_will(session);
     return (struct session_facts){
         .has_ended = session->state == SESSION_ENDED,
         .is_kicked = session->extras != NULL && session->extras->is_kicked,
-        .has_live_will = will != NULL && !will->is_cached,
+        .has_live_will =
+            will != NULL && (!will->is_cached || routing_is_local(router, will->message.topic)),
     };
 }
 
@@ -95,14 +98,24 @@ void broker_dispatch(struct broker *broker, struct reply_handle from, struct spa
     routing_dispatch_one(&broker->router, from, topic, args, sender);
 }
 
+static bool relies_on_backend(const struct router *router, const struct session *session)
+{
+    if (session->extras != NULL && session->extras->owns_shared_entries)
+        return true;
+    struct index_node *node = index_first(&session->subscriptions);
+    while (node != NULL && routing_is_local(router, node->name))
+        node = index_next(node);
+    struct watch *watch = routing_next_watch(session, NULL);
+    while (watch != NULL && routing_is_local(router, routing_watch_pattern(watch)))
+        watch = routing_next_watch(session, watch);
+    return node != NULL || watch != NULL;
+}
+
 void broker_report_gap(struct broker *broker)
 {
     for (struct session *session = session_first(&broker->all); session != NULL;
          session = session_next(session)) {
-        const struct session_extras *extras = session->extras;
-        bool is_affected = session_subscription_count(session) > 0 ||
-                           (extras != NULL && (extras->watch_count > 0 || extras->has_owned));
-        if (session->state == SESSION_LIVE && is_affected)
+        if (session->state == SESSION_LIVE && relies_on_backend(&broker->router, session))
             session_queue_unknown_gap(session);
     }
 }

@@ -156,7 +156,7 @@ void command_line_print_help(FILE *out)
     fputs("\n"
           "ADDR is HOST:PORT or [V6]:PORT, perhaps after tls://, ws:// or wss://; or unix:PATH.\n"
           "Port 0 picks one. Put proxy+ before an ADDR that gets a load balancer's PROXY header.\n"
-          "URL is redis://[[USER]:PASSWORD@]HOST:PORT[/DB]. SIZE is bytes, or K, M or G.\n"
+          "URL is redis[s]://[[USER]:PASSWORD@]HOST:PORT[/DB]. SIZE is bytes, or K, M or G.\n"
           "\n"
           "  crierd                                            for games on this machine\n"
           "  crierd --listen 0.0.0.0:7477 --allow-anonymous    for a network that you trust\n"

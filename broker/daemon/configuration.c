@@ -22,15 +22,16 @@ static bool load_certificate(struct config *config, struct problem *problem)
 }
 
 /* Turn redis://[USER@]HOST into redis://[USER]:PASSWORD@HOST. */
-static bool add_password_to_url(struct text *url, const char *password, struct problem *problem)
+static bool add_password_to_url(struct text *url, const char *setting, const char *password,
+                                struct problem *problem)
 {
     const char *user = strstr(url->chars, "://");
     if (user == NULL)
-        return problem_set(problem, "it needs backplane, as in redis://127.0.0.1:6379");
+        return problem_set(problem, "it needs %s, as in redis://127.0.0.1", setting);
     user += strlen("://");
     const char *at = strrchr(user, '@'), *user_end = at != NULL ? at : user;
     if (memchr(user, ':', (size_t)(user_end - user)) != NULL)
-        return problem_set(problem, "the backplane URL has a password too; remove one of them");
+        return problem_set(problem, "the URL has a password too; remove one of them");
 
     char *encoded = evhttp_encode_uri(password);
     if (encoded == NULL)
@@ -49,8 +50,38 @@ static bool load_backplane_password(struct settings *settings, struct problem *p
         return true;
     char password[MAX_SECRET + 1];
     return (secret_file_read(password, settings->backplane_password_file.chars, problem) &&
-            add_password_to_url(&settings->backplane, password, problem)) ||
+            add_password_to_url(&settings->backplane, "backplane", password, problem)) ||
            problem_at(problem, "backplane-password-file");
+}
+
+/* With no sentinel, the first URL is empty, which is reported as a missing one. */
+static bool load_sentinel_password(struct settings *settings, struct problem *problem)
+{
+    if (!text_is_set(&settings->sentinel_password_file))
+        return true;
+    char password[MAX_SECRET + 1];
+    bool is_loaded = secret_file_read(password, settings->sentinel_password_file.chars, problem);
+    for (size_t i = 0; is_loaded && (i == 0 || i < settings->sentinels.count); i++)
+        is_loaded = add_password_to_url(&settings->sentinels.at[i], "backplane-sentinel", password,
+                                        problem);
+    return is_loaded || problem_at(problem, "backplane-sentinel-password-file");
+}
+
+/* An operator who names a certificate believes that the connection is encrypted. */
+static bool load_backplane_tls(struct config *config, struct problem *problem)
+{
+    const struct settings *settings = &config->settings;
+    bool uses_tls = url_uses_tls(&settings->backplane);
+    for (size_t i = 0; i < settings->sentinels.count; i++)
+        uses_tls |= url_uses_tls(&settings->sentinels.at[i]);
+    if (!uses_tls)
+        return !(text_is_set(&settings->backplane_ca) || text_is_set(&settings->backplane_cert)) ||
+               problem_set(problem,
+                           "backplane-ca and backplane-cert need a URL that begins with rediss://");
+    config->backplane_tls =
+        tls_context_new_for_backplane(settings->backplane_ca.chars, settings->backplane_cert.chars,
+                                      settings->backplane_key.chars, problem);
+    return config->backplane_tls != NULL;
 }
 
 bool config_load(struct config *out, const struct command_line *line, struct problem *problem)
@@ -66,7 +97,9 @@ bool config_load(struct config *out, const struct command_line *line, struct pro
     out->environment_warning = line->environment.warning.text;
 
     if (load_backplane_password(&out->settings, problem) &&
-        settings_check(&out->settings, problem) && load_certificate(out, problem))
+        load_sentinel_password(&out->settings, problem) &&
+        settings_check(&out->settings, problem) && load_certificate(out, problem) &&
+        load_backplane_tls(out, problem))
         return true;
     config_free(out);
     return false;
@@ -76,10 +109,11 @@ void config_free(struct config *config)
 {
     broker_users_free(config->users);
     SSL_CTX_free(config->tls);
+    SSL_CTX_free(config->backplane_tls);
     free(config->roles_listing);
     config->roles_listing = NULL;
     config->users = NULL;
-    config->tls = NULL;
+    config->tls = config->backplane_tls = NULL;
 }
 
 bool config_check_endpoints(const struct config *config, const struct endpoints *endpoints,

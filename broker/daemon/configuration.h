@@ -17,6 +17,7 @@ struct config {
     struct users *users;             /* NULL if there are no users. */
     char *roles_listing;             /* This is [tokens] and the roles, for --check. */
     SSL_CTX *tls;                    /* NULL if there is no certificate. */
+    SSL_CTX *backplane_tls;          /* NULL unless a URL begins with rediss://. */
     struct problem warning;          /* A probable mistake in the file, or empty. */
     const char *environment_warning; /* The same for the environment. */
 };

@@ -77,19 +77,47 @@ static void write_gauges(struct evbuffer *out, const struct stats *stats,
     if (stats->disk != HEALTH_NONE)
         write_gauge(out, "disk_up", stats->disk == HEALTH_OK,
                     "0 while the data directory is failing.");
-    if (stats->backplane != HEALTH_NONE)
-        write_gauge(out, "backplane_up", stats->backplane == HEALTH_OK,
-                    "0 while the back plane is down.");
+}
+
+static void write_backplane(struct evbuffer *out, const struct stats *of_broker,
+                            const struct backplane *backplane)
+{
+    struct backplane_stats stats = {0};
+#ifdef HAVE_HIREDIS
+    stats = backplane_stats(backplane);
+#else
+    (void)backplane;
+#endif
+    write_gauge(out, "backplane_up", of_broker->backplane == HEALTH_OK,
+                "0 while the back plane is down.");
+    write_counter(out, "backplane_outages_total", stats.outages,
+                  "Times that the back plane went down.");
+    write_counter(out, "backplane_gaps_total", stats.gaps,
+                  "Times that clients were told of a loss on the back plane.");
+    write_counter(out, "backplane_takeovers_total", stats.takeovers,
+                  "Sessions ended by a newer one on another broker.");
+    write_gauge(out, "backplane_backlog_bytes", stats.backlog_bytes,
+                "What Redis has yet to confirm.");
+    write_gauge(out, "backplane_peers", stats.peers, "Other brokers that this one hears.");
+    write_gauge(out, "local_cache_bytes", of_broker->local_cache_bytes,
+                "The part of crier_cache_bytes that is on local topics.");
+    if (stats.sentinel == HEALTH_NONE)
+        return;
+    write_gauge(out, "backplane_sentinel_up", stats.sentinel == HEALTH_OK,
+                "0 while no sentinel names the master.");
+    write_counter(out, "backplane_failovers_total", stats.failovers, "Moves to another master.");
 }
 
 void exposition_write(struct evbuffer *out, const struct broker *broker,
-                      bool has_discarded_sessions)
+                      const struct backplane *backplane, bool has_discarded_sessions)
 {
     struct stats stats = broker_stats(broker);
     write_description(out, "build_info", "gauge", "The version of crierd, as a label.");
     evbuffer_add_printf(out, "crier_build_info{version=\"%s\"} 1\n", PACKAGE_VERSION);
     write_counters(out, &stats.total);
     write_gauges(out, &stats, broker_limits(broker));
+    if (backplane != NULL)
+        write_backplane(out, &stats, backplane);
     if (stats.disk != HEALTH_NONE)
         write_gauge(out, "saved_sessions_discarded", has_discarded_sessions,
                     "1 if the broker found saved sessions at its start, and could not use them.");

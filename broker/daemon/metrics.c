@@ -30,6 +30,7 @@ struct slot {
 struct metrics {
     struct evhttp *http;
     const struct broker *broker;
+    const struct backplane *backplane; /* This may be NULL. */
     bool has_discarded_sessions;
     struct bufferevent *accepted; /* A reference to the new connection, until it has a slot. */
     struct event *after_accept;
@@ -57,7 +58,7 @@ static void send_text_reply(struct evhttp_request *request, int status, const ch
 static void on_metrics(struct evhttp_request *request, void *context)
 {
     const struct metrics *metrics = context;
-    exposition_write(evhttp_request_get_output_buffer(request), metrics->broker,
+    exposition_write(evhttp_request_get_output_buffer(request), metrics->broker, metrics->backplane,
                      metrics->has_discarded_sessions);
     send_reply(request, HTTP_OK, EXPOSITION_CONTENT_TYPE);
 }
@@ -243,7 +244,7 @@ static bool create_events(struct metrics *metrics, struct event_base *loop)
 }
 
 struct metrics *metrics_new(const struct endpoints *endpoints, struct server *server,
-                            bool has_discarded_sessions)
+                            const struct backplane *backplane, bool has_discarded_sessions)
 {
     struct metrics *metrics = malloc(sizeof(*metrics));
     if (metrics == NULL)
@@ -251,6 +252,7 @@ struct metrics *metrics_new(const struct endpoints *endpoints, struct server *se
     struct event_base *loop = server_loop(server);
     *metrics = (struct metrics){.http = evhttp_new(loop),
                                 .broker = server_broker(server),
+                                .backplane = backplane,
                                 .has_discarded_sessions = has_discarded_sessions};
     if (metrics->http == NULL || !create_events(metrics, loop) || !set_up_http(metrics))
         goto fail;

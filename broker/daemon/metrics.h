@@ -7,11 +7,13 @@
 #include "broker/daemon/endpoints.h"
 #include "broker/net/server.h"
 
+struct backplane;
 struct metrics;
 
-/* Serve the open endpoints, which must stay open. Returns NULL if out of memory. */
+/* Serve the open endpoints, which must stay open. `backplane` may be NULL. NULL if out of memory.
+ */
 struct metrics *metrics_new(const struct endpoints *endpoints, struct server *server,
-                            bool has_discarded_sessions);
+                            const struct backplane *backplane, bool has_discarded_sessions);
 
 /* Accepts NULL. The loop must not run again afterwards. */
 void metrics_free(struct metrics *metrics);

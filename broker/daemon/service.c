@@ -95,6 +95,10 @@ static bool replace_config(struct service *service, struct problem *problem)
     plan->config = fresh;
     service->log.level = fresh.settings.log_level;
     give_users_to_broker(service);
+#ifdef HAVE_HIREDIS
+    if (service->backplane != NULL && fresh.backplane_tls != NULL)
+        backplane_set_tls(service->backplane, fresh.backplane_tls);
+#endif
     return true;
 }
 
@@ -249,7 +253,7 @@ static bool start_accepting(struct service *service)
         if (endpoint->fd >= 0 && !listeners_add(service->listeners, endpoint->fd, endpoint->layers))
             return false;
     }
-    service->metrics = metrics_new(&plan->for_metrics, service->server,
+    service->metrics = metrics_new(&plan->for_metrics, service->server, service->backplane,
                                    store_has_discarded_sessions(service->store));
     return service->metrics != NULL;
 }
@@ -267,8 +271,9 @@ static bool open_back_end(struct service *service)
     }
 #ifdef HAVE_HIREDIS
     if (text_is_set(&settings->backplane)) {
-        service->backplane = backplane_open(broker, loop, settings->backplane.chars,
-                                            settings->backplane_prefix.chars);
+        struct backplane_desc desc = settings_backplane(settings);
+        service->backplane =
+            backplane_open(broker, loop, &desc, service->plan->config.backplane_tls);
         return service->backplane != NULL;
     }
 #endif

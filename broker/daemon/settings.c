@@ -34,6 +34,18 @@ const struct setting SETTINGS[SETTING_COUNT] = {
      "read the Redis password from this file"},
     {"backplane-prefix", "NAME", &VALUE_TEXT, FIELD(backplane_prefix),
      "the prefix of Redis keys and channels"},
+    {"backplane-ca", "FILE", &VALUE_PATH, FIELD(backplane_ca),
+     "trust only these certificates for rediss://", .reloadable = true},
+    {"backplane-cert", "FILE", &VALUE_PATH, FIELD(backplane_cert),
+     "a client certificate for Redis, in PEM", .reloadable = true},
+    {"backplane-key", "FILE", &VALUE_PATH, FIELD(backplane_key),
+     "that certificate's private key, in PEM", .reloadable = true},
+    {"backplane-sentinel", "URL", &VALUE_SENTINELS, FIELD(sentinels),
+     "ask this sentinel for Redis; repeatable"},
+    {"backplane-sentinel-password-file", "FILE", &VALUE_PATH, FIELD(sentinel_password_file),
+     "read the sentinels' password from this file"},
+    {"local", "PATTERN", &VALUE_PATTERNS, FIELD(local),
+     "topics that stay off the back plane; repeatable"},
     {"drain-on-stop", NULL, &VALUE_SWITCH, FIELD(drain_on_stop), "on SIGTERM, drain and then stop",
      .reloadable = true},
     {"drain-time", "SECONDS", &VALUE_SECONDS, FIELD(drain_ms),
@@ -118,6 +130,11 @@ void settings_set_defaults(struct settings *settings)
     };
 }
 
+static bool has_cache_in_process(const struct settings *settings)
+{
+    return !text_is_set(&settings->backplane) || settings->local.count > 0;
+}
+
 void settings_apply(struct settings *settings, const struct overrides *overrides)
 {
     for (size_t i = 0; i < SETTING_COUNT; i++)
@@ -128,15 +145,14 @@ void settings_apply(struct settings *settings, const struct overrides *overrides
     struct limits *limits = &settings->limits;
     settings->has_max_cache |= overrides->is_set[setting_find("max-cache") - SETTINGS];
     if (!settings->has_max_cache)
-        limits->max_cache =
-            MIN(limits_default().max_cache,
-                text_is_set(&settings->backplane) ? SIZE_MAX : limits->max_memory / 2);
+        limits->max_cache = MIN(limits_default().max_cache,
+                                has_cache_in_process(settings) ? limits->max_memory / 2 : SIZE_MAX);
 }
 
 struct limits settings_broker_limits(const struct settings *settings, struct logger *logger)
 {
     struct limits limits = settings->limits;
-    if (limits.max_cache > limits.max_memory / 2 && !text_is_set(&settings->backplane)) {
+    if (limits.max_cache > limits.max_memory / 2 && has_cache_in_process(settings)) {
         limits.max_memory += limits.max_cache;
         log_line(logger, LOG_LEVEL_INFO,
                  "max-cache is more than half of max-memory, so it comes on top: the broker may "
@@ -144,6 +160,21 @@ struct limits settings_broker_limits(const struct settings *settings, struct log
                  limits.max_memory);
     }
     return limits;
+}
+
+struct backplane_desc settings_backplane(const struct settings *settings)
+{
+    struct backplane_desc desc = {
+        .url = settings->backplane.chars,
+        .prefix = settings->backplane_prefix.chars,
+        .sentinel_count = settings->sentinels.count,
+        .local_pattern_count = settings->local.count,
+    };
+    for (size_t i = 0; i < desc.sentinel_count; i++)
+        desc.sentinels[i] = settings->sentinels.at[i].chars;
+    for (size_t i = 0; i < desc.local_pattern_count; i++)
+        desc.local_patterns[i] = settings->local.at[i];
+    return desc;
 }
 
 static bool check_limits(const struct limits *limits, struct problem *problem)
@@ -174,18 +205,23 @@ static bool check_tls(const struct settings *settings, struct problem *problem)
 
 static bool check_backplane(const struct settings *settings, struct problem *problem)
 {
+    if (text_is_set(&settings->backplane_cert) != text_is_set(&settings->backplane_key))
+        return problem_set(problem, "backplane-cert and backplane-key go together");
     if (!text_is_set(&settings->backplane))
-        return true;
+        return settings->sentinels.count == 0 ||
+               problem_set(problem, "backplane-sentinel needs backplane with the master's name, as "
+                                    "in redis://mymaster");
     if (text_is_set(&settings->data_dir))
         return problem_set(problem, "backplane and data-dir cannot be used together: with a back "
                                     "plane the cache is in Redis, so make it durable there");
 #ifdef HAVE_HIREDIS
-    const char *error =
-        backplane_check(settings->backplane.chars, settings->backplane_prefix.chars);
+    struct backplane_desc desc = settings_backplane(settings);
+    struct backplane_verdict verdict = backplane_check(&desc);
+    return verdict.problem == NULL ||
+           problem_set(problem, "%s: %s", verdict.setting, verdict.problem);
 #else
-    const char *error = "this crierd was built without hiredis";
+    return problem_set(problem, "backplane: this crierd was built without hiredis");
 #endif
-    return error == NULL || problem_set(problem, "backplane: %s", error);
 }
 
 static bool check_restart(const struct settings *settings, struct problem *problem)

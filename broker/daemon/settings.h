@@ -18,6 +18,9 @@ struct settings {
     bool allow_anonymous;
     struct origins allow_origin;
     struct text data_dir, backplane, backplane_password_file, backplane_prefix;
+    struct text backplane_ca, backplane_cert, backplane_key, sentinel_password_file;
+    struct sentinel_urls sentinels;
+    struct local_patterns local;
     bool keep_sessions, drain_on_stop;
     uint32_t drain_ms;
     struct crier_address metrics;
@@ -37,7 +40,7 @@ struct setting {
 };
 
 enum {
-    SETTING_COUNT = 23
+    SETTING_COUNT = 29
 };
 
 extern const struct setting SETTINGS[SETTING_COUNT];
@@ -59,6 +62,9 @@ void settings_apply(struct settings *settings, const struct overrides *overrides
 
 /* Returns the limits that the broker runs with, and logs it if they differ from those set. */
 struct limits settings_broker_limits(const struct settings *settings, struct logger *logger);
+
+/* The result points into the settings. */
+struct backplane_desc settings_backplane(const struct settings *settings);
 
 /* Check that the settings are consistent with each other. */
 bool settings_check(const struct settings *settings, struct problem *problem);

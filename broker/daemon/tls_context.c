@@ -1,5 +1,5 @@
 /*
- * tls_context.c - builds the TLS context from a certificate chain and a key.
+ * tls_context.c - builds TLS contexts from the files that the operator names.
  *
  * Each connection holds a reference to its context, so a reload can simply create a new one.
  */
@@ -42,8 +42,9 @@ static bool set_policy(SSL_CTX *context, struct problem *problem)
            problem_set(problem, "this OpenSSL has no TLS 1.2");
 }
 
-static bool load_certificate_and_key(SSL_CTX *context, const char *cert_path, const char *key_path,
-                                     struct problem *problem)
+/* The settings are named PREFIX-cert and PREFIX-key. */
+static bool load_certificate_and_key(SSL_CTX *context, const char *prefix, const char *cert_path,
+                                     const char *key_path, struct problem *problem)
 {
     bool encrypted = false;
     SSL_CTX_set_default_passwd_cb(context, refuse_pass_phrase);
@@ -52,32 +53,67 @@ static bool load_certificate_and_key(SSL_CTX *context, const char *cert_path, co
     /* Load the key first, so that a mismatch is always caught by the check at the end. */
     if (SSL_CTX_use_PrivateKey_file(context, key_path, SSL_FILETYPE_PEM) != 1)
         return problem_set(
-            problem, "tls-key %s: %s", key_path,
+            problem, "%s-key %s: %s", prefix, key_path,
             encrypted ? "the key has a pass phrase, which openssl pkey can remove"
                       : describe_openssl_error("the file holds no private key in PEM form"));
     if (SSL_CTX_use_certificate_chain_file(context, cert_path) != 1)
         return problem_set(
-            problem, "tls-cert %s: %s", cert_path,
+            problem, "%s-cert %s: %s", prefix, cert_path,
             describe_openssl_error("the file holds no certificate in PEM form, or a damaged one"));
     SSL_CTX_set_default_passwd_cb_userdata(context, NULL);
     return SSL_CTX_check_private_key(context) == 1 ||
-           problem_set(problem, "tls-key %s is not the key of the first certificate in %s",
+           problem_set(problem, "%s-key %s is not the key of the first certificate in %s", prefix,
                        key_path, cert_path);
+}
+
+/* A file may hold an intermediate authority, or just the server's own certificate. */
+static bool load_authorities(SSL_CTX *context, const char *ca_path, struct problem *problem)
+{
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    if (ca_path[0] == '\0')
+        return SSL_CTX_set_default_verify_paths(context) == 1 ||
+               problem_set(problem, "cannot read the system's certificates");
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
+    return SSL_CTX_load_verify_file(context, ca_path) == 1 ||
+           problem_set(problem, "backplane-ca %s: %s", ca_path,
+                       describe_openssl_error("the file holds no certificate in PEM form"));
+}
+
+static bool begin_context(SSL_CTX **out, const SSL_METHOD *method, struct problem *problem)
+{
+    ERR_clear_error();
+    *out = SSL_CTX_new(method);
+    if (*out == NULL)
+        return problem_set(problem, "cannot set up TLS: %s",
+                           describe_openssl_error("out of memory"));
+    return set_policy(*out, problem);
+}
+
+static SSL_CTX *finish_context(SSL_CTX *context, bool is_good)
+{
+    if (!is_good)
+        SSL_CTX_free(context);
+    ERR_clear_error(); /* A connection would mistake leftover errors for its own. */
+    return is_good ? context : NULL;
 }
 
 SSL_CTX *tls_context_new(const char *cert_path, const char *key_path, struct problem *problem)
 {
-    ERR_clear_error();
-    SSL_CTX *context = SSL_CTX_new(TLS_server_method());
-    if (context == NULL) {
-        problem_set(problem, "cannot set up TLS: %s", describe_openssl_error("out of memory"));
-    } else if (!set_policy(context, problem) ||
-               !load_certificate_and_key(context, cert_path, key_path, problem)) {
-        SSL_CTX_free(context);
-        context = NULL;
-    }
-    ERR_clear_error(); /* A connection would mistake leftover errors for its own. */
-    return context;
+    SSL_CTX *context;
+    bool is_good = begin_context(&context, TLS_server_method(), problem) &&
+                   load_certificate_and_key(context, "tls", cert_path, key_path, problem);
+    return finish_context(context, is_good);
+}
+
+SSL_CTX *tls_context_new_for_backplane(const char *ca_path, const char *cert_path,
+                                       const char *key_path, struct problem *problem)
+{
+    SSL_CTX *context;
+    bool is_good = begin_context(&context, TLS_client_method(), problem) &&
+                   load_authorities(context, ca_path, problem) &&
+                   (cert_path[0] == '\0' ||
+                    load_certificate_and_key(context, "backplane", cert_path, key_path, problem));
+    return finish_context(context, is_good);
 }
 
 /* `position` counts the certificates of the file from 1. */

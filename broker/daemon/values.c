@@ -155,13 +155,54 @@ static void print_text(FILE *out, const void *field)
     fputs(field, out);
 }
 
+bool url_uses_tls(const struct text *url)
+{
+    return strncasecmp(url->chars, "rediss://", strlen("rediss://")) == 0;
+}
+
 static void print_url(FILE *out, const void *field)
 {
     const char *host = strrchr(field, '@');
     if (host != NULL)
-        fprintf(out, "redis://***%s", host);
+        fprintf(out, "%s://***%s", url_uses_tls(field) ? "rediss" : "redis", host);
     else
         fputs(field, out);
+}
+
+static bool parse_sentinels(void *field, const struct input *input, struct problem *problem)
+{
+    struct sentinel_urls *urls = field;
+    if (urls->count == MAX_SENTINELS)
+        return problem_set(problem, "at most %d sentinels are allowed", MAX_SENTINELS);
+    return parse_text(&urls->at[urls->count++], input, problem);
+}
+
+static void print_sentinels(FILE *out, const void *field)
+{
+    const struct sentinel_urls *urls = field;
+    for (size_t i = 0; i < urls->count; i++) {
+        fputs(i > 0 ? "\nbackplane-sentinel = " : "", out);
+        print_url(out, &urls->at[i]);
+    }
+}
+
+static bool parse_patterns(void *field, const struct input *input, struct problem *problem)
+{
+    struct local_patterns *patterns = field;
+    if (patterns->count == MAX_LOCAL_PATTERNS)
+        return problem_set(problem, "at most %d patterns are allowed", MAX_LOCAL_PATTERNS);
+    const char *error = crier_pattern_check(span_of(input->text));
+    if (error != NULL)
+        return problem_set(problem, "this is not a pattern: %s", error);
+    return join_path(patterns->at[patterns->count++], CRIER_MAX_TOPIC + 1, (struct span){0},
+                     input->text, problem);
+}
+
+static void print_patterns(FILE *out, const void *field)
+{
+    const struct local_patterns *patterns = field;
+    for (size_t i = 0; i < patterns->count; i++)
+        fprintf(out, "%s%s", i > 0 ? "\nlocal = " : "", patterns->at[i]);
 }
 
 static bool parse_address(struct crier_address *out, const struct input *input,
@@ -283,3 +324,7 @@ const struct value_type VALUE_ADDRESSES = {
     .parse = parse_addresses, .print = print_addresses, .repeatable = true};
 const struct value_type VALUE_ORIGINS = {
     .parse = parse_origins, .print = print_origins, .repeatable = true};
+const struct value_type VALUE_SENTINELS = {
+    .parse = parse_sentinels, .print = print_sentinels, .repeatable = true};
+const struct value_type VALUE_PATTERNS = {
+    .parse = parse_patterns, .print = print_patterns, .repeatable = true};

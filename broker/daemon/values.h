@@ -4,9 +4,11 @@
 #ifndef CRIER_DAEMON_VALUES_H
 #define CRIER_DAEMON_VALUES_H
 
+#include "broker/backplane/desc.h"
 #include "broker/daemon/problem.h"
 #include "broker/net/upgrade.h"
 #include "proto/address.h"
+#include "proto/topic.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -26,6 +28,16 @@ struct addresses {
     size_t count;
     struct crier_address at[MAX_LISTEN];
     bool is_proxied[MAX_LISTEN];
+};
+
+struct sentinel_urls {
+    size_t count;
+    struct text at[MAX_SENTINELS];
+};
+
+struct local_patterns {
+    size_t count;
+    char at[MAX_LOCAL_PATTERNS][CRIER_MAX_TOPIC + 1];
 };
 
 /* A value as the operator typed it, with what is needed to validate it. */
@@ -53,5 +65,9 @@ extern const struct value_type VALUE_URL;       /* struct text, shown without it
 extern const struct value_type VALUE_HOST_PORT; /* struct crier_address; unset if no host */
 extern const struct value_type VALUE_ADDRESSES; /* struct addresses; each value adds one */
 extern const struct value_type VALUE_ORIGINS;   /* struct origins; each value adds one */
+extern const struct value_type VALUE_SENTINELS; /* struct sentinel_urls; each value adds one */
+extern const struct value_type VALUE_PATTERNS;  /* struct local_patterns; each value adds one */
+
+bool url_uses_tls(const struct text *url);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * local.c - the back end of a broker that stands alone.
+ * local.c - the back end of a broker that stands alone, and of any broker's local topics.
  *
  * A change takes effect in memory at once, and only its reply waits for the journal.
  */
@@ -173,25 +173,32 @@ static bool offer_messages(struct scan *scan, const struct entry *entry, size_t 
     return scan->offer(scan, &message);
 }
 
-static void scan_slice(struct backend *backend, struct scan *scan)
+struct span cache_offer_entries(struct backend *backend, struct scan *scan, struct span after,
+                                struct span end)
 {
     const struct cache *cache = cache_of(backend);
     struct sessions *all = cache->entries.router->all;
     const struct index *index = &cache->entries.by_topic;
-    struct index_node *node = pattern_walk_after(index, scan->after, scan->pattern);
 
-    for (; node != NULL; node = pattern_walk_next(index, node, scan->pattern)) {
+    for (struct index_node *node = pattern_walk_after(index, after, scan->pattern);
+         node != NULL && (end.size == 0 || span_compare(node->name, end) <= 0);
+         node = pattern_walk_next(index, node, scan->pattern)) {
         const struct entry *entry = CONTAINER_OF(node, struct entry, by_topic);
         session_spend_work(all, WORK_OF_UPDATE / 4 + node->name.size / BYTES_MATCHED_PER_WORK);
         if (entry->expiry > all->now && crier_pattern_covers(scan->pattern, node->name)) {
             struct cached_message newest = cache_read_entry(entry, all->now);
             if (!offer_messages(scan, entry, scan->history, &newest))
-                break;
+                return node->name;
         }
         if (!session_has_work_left(all))
-            break;
+            return node->name;
     }
-    scan->end_slice(scan, node != NULL ? node->name : span_of(""));
+    return span_of("");
+}
+
+static void scan_slice(struct backend *backend, struct scan *scan)
+{
+    scan->end_slice(scan, cache_offer_entries(backend, scan, scan->after, span_of("")));
 }
 
 static bool remove_owned(struct backend *backend, struct reply_handle owner)
@@ -223,7 +230,11 @@ static struct backend_status report_status(const struct backend *backend)
 void cache_init(struct cache *cache, struct router *router, uint64_t (*wall_clock)(void))
 {
     *cache = (struct cache){
-        .backend = {store, pull, scan_slice, remove_owned, report_status},
+        .backend = {.store = store,
+                    .pull = pull,
+                    .scan = scan_slice,
+                    .remove_owned = remove_owned,
+                    .status = report_status},
         .entries = {.router = router, .senders.all = router->all},
         .wall_clock = wall_clock,
     };

@@ -1,5 +1,5 @@
 /*
- * local.h - the back end of a broker that stands alone, which keeps the cache in its own memory.
+ * local.h - the core's own back end, which keeps the cache in the broker's memory.
  */
 #ifndef CRIER_BROKER_LOCAL_H
 #define CRIER_BROKER_LOCAL_H
@@ -19,6 +19,13 @@ void cache_free(struct cache *cache);
 
 /* Put in an entry from the disk, whatever the limits. Returns false if memory is short. */
 bool cache_load_row(struct cache *cache, const struct disk_row *row);
+
+/*
+ * Offer a scan the entries after `after`, up to and including `end` unless that is empty. Returns
+ * the topic at which the scan or the turn cut this short, or else an empty span.
+ */
+struct span cache_offer_entries(struct backend *backend, struct scan *scan, struct span after,
+                                struct span end);
 
 /* Remove expired entries until the turn is over, and feed the disk. Returns when to call again. */
 instant cache_run(struct cache *cache);

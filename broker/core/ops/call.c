@@ -94,9 +94,9 @@ static void cancel_serving(struct job *job, const char *cause)
 }
 
 /* Hold up the session's job until the other brokers know the pattern. False if memory is short. */
-static bool await_peers(struct calls *calls, struct reply_handle handle)
+static bool await_peers(struct calls *calls, struct reply_handle handle, struct span pattern)
 {
-    struct backend *backend = calls->workers.router->backend;
+    struct backend *backend = routing_backend_of(calls->workers.router, pattern);
     if (backend->send_call == NULL)
         return true;
     bool is_awaited = backend->await_earlier(backend, handle, NULL);
@@ -111,7 +111,7 @@ static void begin_serving(struct calls *calls, struct reply_handle handle, struc
     if (service == NULL)
         return;
     struct serving *serving =
-        await_peers(calls, handle)
+        await_peers(calls, handle, pattern)
             ? session_begin_job(handle.session, sizeof(*serving), continue_serving)
             : NULL;
     if (serving == NULL) {

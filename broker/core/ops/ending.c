@@ -6,6 +6,7 @@
  */
 #include "broker/core/ops/ending.h"
 
+#include "broker/core/cache/split.h"
 #include "broker/core/ops/takeover.h"
 #include "broker/core/routing/deliver.h"
 #include "broker/core/routing/watches.h"
@@ -18,7 +19,7 @@ static void send_will(struct router *router, struct session *session)
     if (will == NULL)
         return;
     struct reply_handle handle = {session, 0};
-    struct backend *backend = router->backend;
+    struct backend *backend = routing_backend_of(router, will->message.topic);
     if (will->is_cached)
         backend->store(backend, handle, &will->message);
     else if (backend->dispatch_will != NULL)
@@ -34,15 +35,13 @@ static void send_will(struct router *router, struct session *session)
 static bool say_farewell(struct broker *broker, struct session *session)
 {
     struct session_extras *extras = session->extras;
-    struct backend *backend = broker->router.backend;
-    if (extras->ending_delays > 0 ||
-        (extras->has_owned && !backend->remove_owned(backend, (struct reply_handle){session, 0})))
+    if (extras->ending_delays > 0 || !cache_remove_owned(&broker->router, session))
         return false;
-    extras->has_owned = false;
+    extras->owns_shared_entries = false;
     send_will(&broker->router, session);
     if (extras->ending_delays > 0)
         return false;
-    ops_pass_key_on(backend, session);
+    ops_pass_key_on(broker->router.backend, session);
     return routing_leave_calls(&broker->calls, session);
 }
 

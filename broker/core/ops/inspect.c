@@ -23,17 +23,20 @@ struct stats broker_stats(const struct broker *broker)
     const struct backend *backend = broker->router.backend;
     struct backend_status status = backend->status(backend);
     enum health backplane = status.is_failing ? HEALTH_FAILING : HEALTH_OK;
+    bool has_backplane = backend != broker->router.local_backend;
+    const struct entries *local = &broker->cache.entries;
     return (struct stats){
         .total = broker->all.total,
         .uptime_ms = (broker->desc.clock() - broker->started) / 1000,
         .clients = broker->all.registry.live_count,
         .subscriptions = broker->router.subscription_count,
         .topics = broker->router.topics.by_hash.count,
-        .cached = status.cached,
-        .cache_bytes = status.cache_bytes,
+        .cached = status.cached + (has_backplane ? local->count : 0),
+        .cache_bytes = status.cache_bytes + (has_backplane ? local->bytes : 0),
+        .local_cache_bytes = local->bytes,
         .memory_bytes = session_memory_used(&broker->all),
         .disk = broker->cache.journal.health,
-        .backplane = backend == &broker->cache.backend ? HEALTH_NONE : backplane,
+        .backplane = has_backplane ? backplane : HEALTH_NONE,
         .is_draining = broker->drain.has_begun,
     };
 }

@@ -4,6 +4,7 @@
 #include "broker/core/ops/listings.h"
 
 #include "broker/base/pattern_walk.h"
+#include "broker/core/cache/split.h"
 #include "broker/core/session/latest.h"
 #include "broker/core/session/registry.h"
 #include "broker/core/session/reply.h"
@@ -56,19 +57,13 @@ static void fail_listing(struct scan *scan, enum crier_code code, const char *ca
     session_end_job(scan->handle.session);
 }
 
-static void scan_cache(struct page *page)
-{
-    struct backend *backend = page->broker->router.backend;
-    backend->scan(backend, &page->scan);
-}
-
 void ops_list_cache(struct job *job)
 {
     struct page *page = page_of_job(job);
     page->scan.offer = offer_entry;
     page->scan.end_slice = end_slice_of_cache;
     page->scan.fail = fail_listing;
-    scan_cache(page);
+    cache_scan(&page->broker->router, &page->scan);
 }
 
 /* ---- "topics", which merges the router's topics into a scan of the cache ---- */
@@ -152,7 +147,7 @@ void ops_list_topics(struct job *job)
     page->scan.offer = offer_name;
     page->scan.end_slice = end_slice_of_topics;
     page->scan.fail = list_topics_without_cache;
-    scan_cache(page);
+    cache_scan(&page->broker->router, &page->scan);
 }
 
 /* ---- "clients", "subscriptions" and "workers" ---- */

@@ -3,6 +3,7 @@
  */
 #include "broker/core/ops/rights.h"
 
+#include "broker/core/cache/split.h"
 #include "broker/core/routing/watches.h"
 #include "broker/core/session/hold.h"
 #include "broker/core/session/lifecycle.h"
@@ -114,9 +115,7 @@ void ops_change_login(struct broker *broker, struct session *session, struct log
     drop_forbidden_watches(&broker->router, session);
     drop_forbidden_services(&broker->calls.workers, session);
     drop_forbidden_will(session);
-    if (session->extras->has_owned)
-        broker->router.backend->remove_owned(broker->router.backend,
-                                             (struct reply_handle){session, 0});
+    cache_remove_owned(&broker->router, session);
 }
 
 bool ops_may_read_all(const struct user_desc *user, const struct session *session)

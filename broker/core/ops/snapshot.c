@@ -8,6 +8,7 @@
  */
 #include "broker/core/ops/snapshot.h"
 
+#include "broker/core/cache/split.h"
 #include "broker/core/session/outbox.h"
 #include "broker/core/session/reply.h"
 #include "proto/pack.h"
@@ -149,7 +150,6 @@ static void end_slice(struct scan *scan, struct span last)
 static void read_slice(struct job *job)
 {
     struct snapshot *snapshot = CONTAINER_OF(job, struct snapshot, job);
-    struct backend *backend = snapshot->router->backend;
     struct session *session = snapshot->scan.handle.session;
     if (session->connection->is_broken && session_is_resumable(session)) {
         session_wake(session); /* Its turn drops the connection, and the next one gets the rest. */
@@ -162,7 +162,7 @@ static void read_slice(struct job *job)
     if (snapshot->is_complete || session->connection->is_broken)
         end_slice(&snapshot->scan, span_of(""));
     else
-        backend->scan(backend, &snapshot->scan);
+        cache_scan(snapshot->router, &snapshot->scan);
 }
 
 static struct snapshot *begin_snapshot(struct router *router, struct reply_handle handle,

@@ -12,7 +12,7 @@ enum {
 
 void ops_cache(struct request *request)
 {
-    struct backend *backend = request->broker->router.backend;
+    struct router *router = &request->broker->router;
     struct session *session = request->handle.session;
     struct store_request store;
     if (!ops_take_store_request(&store, request, false) ||
@@ -22,8 +22,9 @@ void ops_cache(struct request *request)
         broker_refuse_for_memory(request->handle);
         return;
     }
-    if (store.is_owned)
-        session->extras->has_owned = true;
+    struct backend *backend = routing_backend_of(router, store.topic);
+    if (store.is_owned && backend != router->local_backend)
+        session->extras->owns_shared_entries = true;
     store.sender = session_sender(session);
     backend->store(backend, request->handle, &store);
     session_spend_work(&request->broker->all, WORK_OF_LOOKUP);
@@ -31,7 +32,7 @@ void ops_cache(struct request *request)
 
 void ops_pull(struct request *request)
 {
-    struct backend *backend = request->broker->router.backend;
+    struct router *router = &request->broker->router;
     struct pull_request pull = {.if_version = ANY_VERSION};
     const struct option_spec options[] = {
         {"keep", .flag = &pull.keep},
@@ -43,6 +44,7 @@ void ops_pull(struct request *request)
     if (!ops_take_topic(&pull.topic, request) || !ops_take_options(request, options) ||
         !ops_check_right(request, RIGHT_READ, pull.topic))
         return;
+    struct backend *backend = routing_backend_of(router, pull.topic);
     bool is_plain_read = pull.keep && pull.quiet;
     if (is_plain_read || ops_check_right(request, RIGHT_TAKE, pull.topic))
         backend->pull(backend, request->handle, &pull);

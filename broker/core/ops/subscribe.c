@@ -44,7 +44,7 @@ void ops_subscribe(struct request *request)
         return;
     session_spend_work(router->all, WORK_OF_UPDATE + pattern.size / BYTES_MATCHED_PER_WORK);
 
-    struct backend *backend = router->backend;
+    struct backend *backend = routing_backend_of(router, pattern);
     bool is_under_way = true;
     if (replay)
         is_under_way = ops_begin_replay(

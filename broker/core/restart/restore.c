@@ -276,7 +276,6 @@ static bool restore_owned(struct restorer *restorer)
     struct entry *entry = cache_new_entry(&cache->entries, &message, expiry);
     if (entry == NULL)
         return false;
-    restorer->session->extras->has_owned = true;
     cache_put_entry(&cache->entries, entry, 0, restorer->session);
     cache_release_entry(entry);
     return true;

@@ -149,14 +149,15 @@ void routing_finish_call(struct calls *calls, struct call *call)
     session_spend_work(all, WORK_OF_UPDATE / 2);
 }
 
-/* A peer times out its own calls, and any other failure here has lost it the worker. */
+/* A peer times out its own calls, and takes back one that no worker has seen. */
 void routing_fail_call(struct calls *calls, struct call *call, enum crier_code code,
                        const char *cause)
 {
     if (!call->is_from_peer)
         broker_refuse(handle_of(call), code, "%s %.*s", cause, SPAN_ARG(topic_of(call)));
     else if (code != CRIER_CODE_TIMEOUT)
-        routing_send_outcome(calls, call, CALL_LOST, span_of(""));
+        routing_send_outcome(calls, call, call->number == 0 ? CALL_RETURNED : CALL_LOST,
+                             span_of(""));
     routing_finish_call(calls, call);
 }
 
@@ -183,7 +184,7 @@ void routing_give_call(struct calls *calls, struct call *call, struct service *s
     routing_detach_call(calls, call);
     do
         call->number = ++worker->last_number;
-    while (routing_find_held_call(worker, call->number) != NULL);
+    while (call->number == 0 || routing_find_held_call(worker, call->number) != NULL);
     index_add(&worker->held, &call->node, SPAN_OF_OBJECT(&call->number));
     worker->held_count++;
     worker->last_turn = ++calls->workers.last_turn;
@@ -213,7 +214,7 @@ static void queue_in_pool(void *value, void *context)
     struct queueing *queueing = context;
     struct sessions *all = sessions_of(queueing->calls);
     queueing->has_failed = queueing->has_failed || !add_place(all, queueing->call, pool);
-    routing_set_sendable(&queueing->calls->workers, pool, pool->is_served_by_peer);
+    routing_set_sendable(&queueing->calls->workers, pool, pool->is_of_peers);
 
     /* A worker that cannot take it now is noted, and is fed when it can. */
     struct service *service;
@@ -221,13 +222,16 @@ static void queue_in_pool(void *value, void *context)
         routing_has_capacity(service);
 }
 
-static void queue_call(struct calls *calls, struct call *call)
+void routing_queue_call(struct calls *calls, struct call *call)
 {
     struct queueing queueing = {calls, call, false};
     index_add(&calls->waiting, &call->node, span_between(call->bytes, span_end(age_of(call))));
     call->is_waiting = true;
     routing_match(sessions_of(calls), &calls->workers.pools, topic_of(call), queue_in_pool,
                   &queueing);
+    if (!call->stays_here)
+        routing_match(sessions_of(calls), &calls->workers.peer_pools, topic_of(call), queue_in_pool,
+                      &queueing);
     if (queueing.has_failed)
         routing_fail_call(calls, call, CRIER_CODE_FULL,
                           "the broker has no memory to queue a call to");
@@ -238,12 +242,14 @@ void routing_route_call(struct calls *calls, struct call *call)
     if (routing_expire_call(calls, call))
         return;
     struct choice choice = routing_choose_worker(&calls->workers, topic_of(call));
-    bool is_checked = call->is_checked || calls->workers.router->backend->check_patterns == NULL;
+    bool may_leave = !call->stays_here && calls->workers.router->backend->send_call != NULL;
+    bool is_checked = call->is_checked || !may_leave;
     call->is_checked = false;
     if (choice.service != NULL) {
         routing_give_call(calls, call, choice.service);
-    } else if (choice.pool_count > 0 || call->retry) {
-        queue_call(calls, call);
+    } else if (choice.pool_count > 0 || call->retry ||
+               (may_leave && routing_is_served_by_peer(&calls->workers, topic_of(call)))) {
+        routing_queue_call(calls, call);
     } else if (is_checked) {
         routing_fail_call(calls, call, CRIER_CODE_NO_WORKER, "nobody serves");
     } else {
@@ -252,7 +258,8 @@ void routing_route_call(struct calls *calls, struct call *call)
         call->kept = handle_of(call);
         broker_keep_handle(call->kept);
         TAILQ_INSERT_TAIL(&calls->unserved, call, in_unserved);
-        queue_call(calls, call); /* A pattern that becomes known meanwhile adopts it, by its age. */
+        routing_queue_call(
+            calls, call); /* A pattern that becomes known meanwhile adopts it, by its age. */
     }
 }
 
@@ -276,7 +283,8 @@ bool routing_adopt_waiting_calls(struct calls *calls, struct pool *pool, struct 
         if (!session_has_work_left(all))
             return false;
         struct call *call = CONTAINER_OF(node, struct call, node);
-        if (crier_pattern_covers(pattern, topic_of(call)) &&
+        if (!(pool->is_of_peers && call->stays_here) &&
+            crier_pattern_covers(pattern, topic_of(call)) &&
             index_find(&pool->waiting, age_of(call)) == NULL && !add_place(all, call, pool))
             timers_schedule(&calls->timeouts, &call->timeout, all->now); /* It cannot be served. */
         *cursor = span_copy(cursor_bytes, node->name);
@@ -309,13 +317,19 @@ struct call *routing_new_call(struct calls *calls, struct caller *caller, uint32
         .args_size = (uint32_t)request->args.size,
         .topic_size = (uint16_t)request->topic.size,
         .retry = request->retry,
+        .is_from_peer = request->is_from_peer,
+        .stays_here =
+            request->is_from_peer || routing_is_local(calls->workers.router, request->topic),
     };
     uint8_t *space = call->bytes;
     span_append(&space, request->topic);
     *space++ = '\0';
-    uint64_t serial = call->remote.serial = ++calls->last_serial;
+    call->remote.serial = ++calls->last_serial;
+
+    /* A peer's call has waited on its own broker, so it counts as older than any of this one's. */
+    uint64_t age = call->remote.serial | (uint64_t)!request->is_from_peer << 63;
     for (int shift = 56; shift >= 0; shift -= 8)
-        *space++ = (uint8_t)(serial >> shift);
+        *space++ = (uint8_t)(age >> shift);
     span_append(&space, request->args);
 
     timers_schedule(&calls->timeouts, &call->timeout, after_ms(all->now, request->timeout_ms));

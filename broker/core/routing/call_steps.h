@@ -27,7 +27,7 @@ struct calls {
 struct call_request {
     struct span topic, args;
     uint64_t timeout_ms;
-    bool retry;
+    bool retry, is_from_peer;
 };
 
 /* This is a session's side of its calls. It outlives the session while any of them is open. */
@@ -49,7 +49,7 @@ struct place {
 
 struct call {
     struct index_node node;  /* It is among the waiting calls, the sent ones or a worker's. */
-    uint32_t number;         /* Its worker knows it by this. */
+    uint32_t number;         /* Its worker knows it by this; 0 until it has had one. */
     struct caller *caller;   /* This is NULL once the call has had its outcome. */
     struct service *service; /* This is NULL unless a worker holds the call. */
     LIST_HEAD(, place) places;
@@ -66,7 +66,8 @@ struct call {
     uint32_t id, args_size;
     uint16_t topic_size;
     bool retry, is_waiting, is_sent, is_unserved, is_checked, is_from_peer;
-    uint8_t bytes[]; /* The topic, a NUL, the big-endian serial number, and the args. */
+    bool stays_here; /* Its topic is local, or it came from a peer. */
+    uint8_t bytes[]; /* The topic, a NUL, the big-endian age, and the args. */
 };
 
 static inline struct sessions *sessions_of(const struct calls *calls)
@@ -125,6 +126,9 @@ void routing_remove_place(struct sessions *all, struct place *place);
 
 /* Take the call out of whichever queues it is in, or back from the peer that has it. */
 void routing_detach_call(struct calls *calls, struct call *call);
+
+/* Let a detached call wait in each pool that may serve it. */
+void routing_queue_call(struct calls *calls, struct call *call);
 
 /* Give an open, detached call to a worker, or let it wait, or fail it. */
 void routing_route_call(struct calls *calls, struct call *call);

@@ -12,7 +12,8 @@
 
 void routing_init_calls(struct calls *calls, struct router *router, uint64_t seed)
 {
-    *calls = (struct calls){.workers = {.router = router, .pools.seed = seed}};
+    *calls =
+        (struct calls){.workers = {.router = router, .pools.seed = seed, .peer_pools.seed = seed}};
     STAILQ_INIT(&calls->workers.closed);
     TAILQ_INIT(&calls->workers.hungry);
     TAILQ_INIT(&calls->workers.sendable);
@@ -25,8 +26,11 @@ void routing_init_calls(struct calls *calls, struct router *router, uint64_t see
 static void give_oldest_call(struct calls *calls, struct service *service)
 {
     struct call *call = oldest_place(service->pool)->call;
-    if (!routing_expire_call(calls, call))
-        routing_give_call(calls, call, service);
+    if (routing_expire_call(calls, call))
+        return;
+    routing_give_call(calls, call, service);
+    if (!call->is_from_peer && !routing_has_capacity(service))
+        routing_offer_peer_turn(&calls->workers, service->pool);
 }
 
 static bool can_be_fed(const struct service *service)

@@ -17,7 +17,7 @@ size_t routing_deliver(struct router *router, struct session *sender,
 static inline size_t routing_dispatch(struct router *router, struct reply_handle from,
                                       const struct message_batch *batch, struct topic *topic)
 {
-    if (router->backend->forward != NULL)
+    if (router->backend->forward != NULL && !routing_is_local(router, batch->topic))
         router->backend->forward(router->backend, from, batch);
     return routing_deliver(router, from.session, batch, topic);
 }

@@ -11,18 +11,22 @@ bool routing_take_remote_call(struct calls *calls, const struct remote_call *rem
 {
     struct sessions *all = sessions_of(calls);
     struct service *service = routing_choose_worker(&calls->workers, remote->topic).service;
-    if (service == NULL || all->is_stopping)
+    if (all->is_stopping ||
+        (service == NULL && !routing_take_peer_turn(&calls->workers, remote->pattern)))
         return false;
 
-    struct call_request request = {remote->topic, remote->args, remote->timeout_ms, false};
+    struct call_request request = {remote->topic, remote->args, remote->timeout_ms,
+                                   .is_from_peer = true};
     bool has_space = session_memory_has_space(all, sizeof(struct call) + remote->args.size);
     struct caller *caller = has_space ? routing_new_caller(all, remote->sender) : NULL;
     struct call *call = caller != NULL ? routing_new_call(calls, caller, 0, &request) : NULL;
     if (call != NULL) {
         call->remote.peer = remote->peer;
         call->remote.serial = remote->serial;
-        call->is_from_peer = true;
-        routing_give_call(calls, call, service);
+        if (service != NULL)
+            routing_give_call(calls, call, service);
+        else
+            routing_queue_call(calls, call);
         return true;
     }
     if (caller != NULL)

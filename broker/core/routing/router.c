@@ -154,7 +154,7 @@ struct subscription *routing_subscribe(struct router *router, struct reply_handl
 {
     if (!routing_admit_pattern(&router->patterns, handle, pattern))
         return NULL;
-    struct backend *backend = router->backend;
+    struct backend *backend = routing_backend_of(router, pattern);
     struct subscription *subscription = add_subscription(router, handle.session, pattern);
     if (subscription != NULL && (backend->add_interest == NULL ||
                                  backend->add_interest(backend, INTEREST_MESSAGES, pattern)))
@@ -167,9 +167,9 @@ struct subscription *routing_subscribe(struct router *router, struct reply_handl
 
 void routing_unsubscribe(struct router *router, struct subscription *subscription)
 {
-    if (router->backend->remove_interest != NULL)
-        router->backend->remove_interest(router->backend, INTEREST_MESSAGES,
-                                         subscription->by_pattern.name);
+    struct backend *backend = routing_backend_of(router, subscription->by_pattern.name);
+    if (backend->remove_interest != NULL)
+        backend->remove_interest(backend, INTEREST_MESSAGES, subscription->by_pattern.name);
     remove_subscription(router, subscription);
 }
 

@@ -29,6 +29,7 @@ struct subscription {
 struct router {
     struct sessions *all;
     struct backend *backend;
+    struct backend *local_backend; /* This is the core's own, and may be `backend` too. */
     struct patterns patterns;
     struct crier_pattern_tree wildcards; /* Its values are lists of subscriptions. */
     struct crier_pattern_tree watches;   /* Its values are lists of watches. */
@@ -46,6 +47,17 @@ struct receivers {
     const struct receiver *list;
     size_t count;
 };
+
+static inline bool routing_is_local(const struct router *router, struct span name)
+{
+    return backend_is_local(router->backend, name);
+}
+
+/* Returns the back end that is concerned with this topic or pattern. */
+static inline struct backend *routing_backend_of(const struct router *router, struct span name)
+{
+    return routing_is_local(router, name) ? router->local_backend : router->backend;
+}
 
 /* The router must be zeroed. */
 void routing_init(struct router *router, struct sessions *all, uint64_t seed);

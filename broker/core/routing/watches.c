@@ -85,7 +85,7 @@ struct watch *routing_watch(struct router *router, struct reply_handle handle, s
     }
     if (!routing_admit_pattern(&router->patterns, handle, pattern))
         return NULL;
-    struct backend *backend = router->backend;
+    struct backend *backend = routing_backend_of(router, pattern);
     struct watch *watch = add_watch(router, handle, pattern);
     if (watch != NULL && (backend->add_interest == NULL ||
                           backend->add_interest(backend, INTEREST_CHANGES, pattern)))
@@ -98,7 +98,7 @@ struct watch *routing_watch(struct router *router, struct reply_handle handle, s
 
 void routing_unwatch(struct router *router, struct watch *watch)
 {
-    struct backend *backend = router->backend;
+    struct backend *backend = routing_backend_of(router, routing_watch_pattern(watch));
     if (backend->remove_interest != NULL)
         backend->remove_interest(backend, INTEREST_CHANGES, routing_watch_pattern(watch));
     remove_watch(router, watch);

@@ -7,6 +7,10 @@
 #include "broker/core/session/memory.h"
 #include "broker/core/session/registry.h"
 
+enum {
+    PEER_TURN_MS = 250 /* A peer that has a call waiting sends it well within this time. */
+};
+
 struct service *routing_find_service(const struct session *session, struct span pattern)
 {
     const struct worker *worker = routing_worker_of(session);
@@ -39,7 +43,7 @@ void routing_free_worker(struct workers *workers, struct worker *worker)
 
 static void remove_interest(struct workers *workers, struct span pattern)
 {
-    struct backend *backend = workers->router->backend;
+    struct backend *backend = routing_backend_of(workers->router, pattern);
     if (backend->remove_interest != NULL)
         backend->remove_interest(backend, INTEREST_CALLS, pattern);
 }
@@ -55,7 +59,7 @@ struct service *routing_serve(struct workers *workers, struct reply_handle handl
     }
     if (!routing_admit_pattern(&workers->router->patterns, handle, pattern))
         return NULL;
-    struct backend *backend = workers->router->backend;
+    struct backend *backend = routing_backend_of(workers->router, pattern);
     if (backend->add_interest != NULL && !backend->add_interest(backend, INTEREST_CALLS, pattern)) {
         broker_refuse_for_memory(handle);
         return NULL;
@@ -86,11 +90,10 @@ static void free_service_if_unused(struct workers *workers, struct service *serv
         session_deallocate(workers->router->all, service, sizeof(*service));
 }
 
-static void close_pool_if_unserved(struct workers *workers, struct pool *pool)
+static void close_pool(struct workers *workers, struct pool *pool)
 {
-    if (!LIST_EMPTY(&pool->services) || pool->is_served_by_peer)
-        return;
-    routing_remove_group(workers->router->all, &workers->pools, &pool->group);
+    routing_remove_group(workers->router->all,
+                         pool->is_of_peers ? &workers->peer_pools : &workers->pools, &pool->group);
     STAILQ_INSERT_TAIL(&workers->closed, pool, in_closed);
 }
 
@@ -105,7 +108,8 @@ void routing_unserve(struct workers *workers, struct service *service)
     LIST_REMOVE(service, in_pool);
     service->pool = NULL;
     free_service_if_unused(workers, service);
-    close_pool_if_unserved(workers, pool);
+    if (LIST_EMPTY(&pool->services))
+        close_pool(workers, pool);
 }
 
 void routing_release_service(struct workers *workers, struct service *service)
@@ -167,6 +171,19 @@ void routing_set_hungry(struct workers *workers, struct worker *worker, bool is_
 
 /* ---- Peers ---- */
 
+static void note_match(void *pool, void *is_served)
+{
+    (void)pool;
+    *(bool *)is_served = true;
+}
+
+bool routing_is_served_by_peer(struct workers *workers, struct span topic)
+{
+    bool is_served = false;
+    routing_match(workers->router->all, &workers->peer_pools, topic, note_match, &is_served);
+    return is_served;
+}
+
 void routing_set_sendable(struct workers *workers, struct pool *pool, bool is_sendable)
 {
     if (is_sendable && !pool->is_sendable)
@@ -179,30 +196,29 @@ void routing_set_sendable(struct workers *workers, struct pool *pool, bool is_se
 bool routing_add_remote_pattern(struct workers *workers, struct span pattern)
 {
     struct sessions *all = workers->router->all;
-    struct pool *pool = crier_pattern_tree_find(&workers->pools, pattern);
+    struct pool *pool = crier_pattern_tree_find(&workers->peer_pools, pattern);
     session_spend_work(all, WORK_OF_UPDATE + pattern.size / BYTES_MATCHED_PER_WORK);
     if (pool == NULL && session_memory_has_space(all, sizeof(*pool) + 2 * pattern.size))
-        pool = routing_open_group(all, &workers->pools, pattern, sizeof(*pool));
+        pool = routing_open_group(all, &workers->peer_pools, pattern, sizeof(*pool));
     if (pool == NULL)
         return false;
-    if (!pool->is_served_by_peer)
+    if (!pool->is_of_peers)
         pool->adoption = ADOPTION_DUE;
-    pool->is_served_by_peer = true;
+    pool->is_of_peers = true;
     routing_set_sendable(workers, pool, true);
     return true;
 }
 
 void routing_remove_remote_pattern(struct workers *workers, struct span pattern)
 {
-    struct pool *pool = crier_pattern_tree_find(&workers->pools, pattern);
+    struct pool *pool = crier_pattern_tree_find(&workers->peer_pools, pattern);
     session_spend_work(workers->router->all,
                        WORK_OF_UPDATE + pattern.size / BYTES_MATCHED_PER_WORK);
-    pool->is_served_by_peer = false;
     routing_set_sendable(workers, pool, false);
-    close_pool_if_unserved(workers, pool);
+    close_pool(workers, pool);
 }
 
-/* This broker's waiting calls come first, so a pool that has some offers a peer nothing. */
+/* A pool in which calls wait has no capacity to spare. */
 static void announce_capacity_of_pool(struct workers *workers, struct pool *pool)
 {
     size_t capacity = 0;
@@ -223,6 +239,26 @@ void routing_announce_capacity(struct workers *workers, const struct service *se
 {
     if (service->pool->is_awaited_by_peer && routing_has_capacity(service))
         announce_capacity_of_pool(workers, service->pool);
+}
+
+void routing_offer_peer_turn(struct workers *workers, struct pool *pool)
+{
+    struct sessions *all = workers->router->all;
+    struct backend *backend = workers->router->backend;
+    if (!pool->is_awaited_by_peer || all->is_stopping)
+        return;
+    pool->is_awaited_by_peer = false;
+    pool->peer_turn_until = after_ms(all->now, PEER_TURN_MS);
+    backend->announce_capacity(backend, routing_group_pattern(&pool->group), 1);
+}
+
+bool routing_take_peer_turn(struct workers *workers, struct span pattern)
+{
+    struct pool *pool = crier_pattern_tree_find(&workers->pools, pattern);
+    if (pool == NULL || pool->peer_turn_until <= workers->router->all->now)
+        return false;
+    pool->peer_turn_until = 0;
+    return true;
 }
 
 void routing_await_capacity(struct workers *workers, struct span pattern)

@@ -18,17 +18,22 @@ enum adoption {
     ADOPTION_BEGUN,
 };
 
-/* A pool is all the workers of one pattern, and the calls that wait for one of them. */
+/*
+ * A pool is this broker's workers of one pattern, and the calls that wait for one of them. A peer
+ * pool stands for the other brokers' workers in the same way, and has no services.
+ */
 struct pool {
     struct pattern_group group;
     LIST_HEAD(, service) services;
     struct index waiting; /* The oldest call comes first. */
     STAILQ_ENTRY(pool) in_closed;
 
-    bool is_served_by_peer;  /* This keeps the pool open even if it has no service. */
-    bool is_awaited_by_peer; /* The back end is to be told when a service has capacity. */
-    bool is_sendable;        /* A peer may have capacity for the calls that wait. */
-    enum adoption adoption;  /* A peer's new pattern has to take in the calls that already wait. */
+    bool is_awaited_by_peer; /* The back end is to be told when a peer's call can be taken. */
+    instant peer_turn_until; /* Until then, one call of a peer may wait here. */
+
+    bool is_of_peers;
+    bool is_sendable;       /* A peer may have capacity for the calls that wait. */
+    enum adoption adoption; /* A peer's new pattern has to take in the calls that already wait. */
     TAILQ_ENTRY(pool) in_sendable;
 };
 
@@ -56,7 +61,7 @@ struct worker {
 
 struct workers {
     struct router *router;
-    struct crier_pattern_tree pools;
+    struct crier_pattern_tree pools, peer_pools;
     STAILQ_HEAD(, pool) closed;  /* Nobody serves these any more, but calls still wait in them. */
     TAILQ_HEAD(, worker) hungry; /* These may have capacity for calls that wait. */
     TAILQ_HEAD(, pool) sendable;
@@ -91,11 +96,13 @@ bool routing_has_capacity(const struct service *service);
 
 struct choice {
     struct service *service; /* This is NULL if the call has to wait. */
-    size_t pool_count;       /* This many served patterns match the topic. */
+    size_t pool_count;       /* This many of this broker's pools match the topic. */
 };
 
 /* Pick the worker with the fewest unanswered calls among those that have capacity. */
 struct choice routing_choose_worker(struct workers *workers, struct span topic);
+
+bool routing_is_served_by_peer(struct workers *workers, struct span topic);
 
 /* Put a worker in the queue of those that may have capacity, or take it out. */
 void routing_set_hungry(struct workers *workers, struct worker *worker, bool is_hungry);
@@ -105,6 +112,12 @@ void routing_set_sendable(struct workers *workers, struct pool *pool, bool is_se
 
 /* If a peer awaits capacity in the service's pool, and the service has some, tell the back end. */
 void routing_announce_capacity(struct workers *workers, const struct service *service);
+
+/* One of this broker's calls has taken a worker of the pool, so a peer that waits is next. */
+void routing_offer_peer_turn(struct workers *workers, struct pool *pool);
+
+/* Returns whether a peer's call to this pattern may wait here. Each offer allows one. */
+bool routing_take_peer_turn(struct workers *workers, struct span pattern);
 
 /* These are described in backend.h, under the same names with broker_ in place of routing_. */
 bool routing_add_remote_pattern(struct workers *workers, struct span pattern);

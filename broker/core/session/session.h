@@ -133,7 +133,7 @@ struct session_extras {
     bool is_out_of_queue;  /* It has ended, and is not in the queue of such while it is delayed. */
     bool is_key_registered;
     bool is_kicked;
-    bool has_owned; /* It has stored an owned entry at some time. */
+    bool owns_shared_entries; /* It has stored an owned entry on a back plane at some time. */
     uint8_t bytes[];
 };
 

@@ -105,6 +105,56 @@ TEST(own_worker_comes_first_and_a_waiting_call_goes_to_whichever_gains_capacity)
     rig_stop(&rig);
 }
 
+/* The worker's own broker always has another call waiting. */
+TEST(calls_of_the_workers_own_broker_do_not_starve_another_brokers)
+{
+    struct rig rig = RIG(NULL);
+    struct peer *near = peer_open(rig.west->address, "{}");
+    serve(rig.bob, "job", 1);
+    for (int i = 0; i < 50; i++)
+        peer_send(near, "[11, 0, 'job', ['near'], {'timeout_ms': 60000}]");
+    peer_expect_nothing(near);
+    for (int i = 0; i < 50; i++)
+        peer_send(rig.ann, "[11, 0, 'job', ['far'], {'timeout_ms': 60000}]");
+
+    int far_count = 0;
+    for (int i = 0; i < 40; i++) {
+        json_object *call = peer_expect(rig.bob, "[11, '...', 'job', '...', {}]");
+        far_count += strcmp(json_text_at(call, "/3/0"), "far") == 0;
+        int number = (int)json_int_at(call, "/1");
+        expect_nothing_from(near, rig.ann);
+        expect_nothing_from(rig.ann, near);
+        answer_call(rig.bob, number, "[]");
+    }
+    ck_assert_int_ge(far_count, 5);
+    ck_assert_int_le(far_count, 20);
+    rig_stop(&rig);
+}
+
+TEST(call_that_waits_on_another_broker_comes_back_if_its_worker_goes)
+{
+    struct rig rig = RIG(NULL);
+    struct peer *near = peer_open(rig.west->address, "{}");
+    serve(rig.bob, "job", 1);
+    peer_send(near, "[11, 1, 'job', [1], {'timeout_ms': 60000}]");
+    peer_send(near, "[11, 2, 'job', [2], {'timeout_ms': 60000}]");
+    int first = take_call(rig.bob, "[1]");
+    peer_send(rig.ann, "[11, 3, 'job', [3], {'timeout_ms': 60000}]");
+    for (int i = 0; i < 2; i++)
+        expect_nothing_from(rig.ann, near);
+    answer_call(rig.bob, first, "[]");
+    take_call(rig.bob, "[2]");
+    peer_expect(near, "[64, 1, []]");
+    for (int i = 0; i < 2; i++)
+        expect_nothing_from(near, rig.ann);
+    expect_nothing_from(rig.ann, near);
+
+    peer_close(rig.bob);
+    peer_expect(rig.ann, "[65, 3, 'no_worker', '...']");
+    rig.bob = near;
+    rig_stop(&rig);
+}
+
 TEST(callers_on_two_brokers_share_a_worker_and_each_call_is_answered_once)
 {
     struct rig rig = RIG(NULL);

@@ -47,18 +47,6 @@ static void expect_recovery(struct rig *rig)
     expect_to_hear(rig->ann, "[4, 0, 'room/b', ['back']]");
 }
 
-static const char *ask_healthz(int port)
-{
-    static const char request[] = "GET /healthz HTTP/1.0\r\n\r\n";
-    int fd = loopback_connect(loopback_address(port));
-    require(write(fd, request, strlen(request)) > 0, "cannot ask for /healthz");
-    char *answer = scratch_alloc(1024);
-    for (size_t size = 0; read(fd, answer + size, 1023 - size) > 0;)
-        size = strlen(answer);
-    close(fd);
-    return answer;
-}
-
 TEST(redis_that_is_absent_at_the_start_is_joined_when_it_comes)
 {
     int metrics = loopback_reserve_port();
@@ -71,13 +59,13 @@ TEST(redis_that_is_absent_at_the_start_is_joined_when_it_comes)
 
     process_await_errors(rig.east->process, "is down: Connection refused");
     expect_local_service(rig.east);
-    assert_contains(ask_healthz(metrics), " 503 ");
+    assert_contains(ask_metrics_port(metrics, "/healthz"), " 503 ");
     struct process *stats = RUN("client/cli/crier", "-s", rig.east->address, "stats");
     assert_contains(process_output(stats), "failing");
 
     redis_start(rig.redis, STRINGS(NULL));
     expect_recovery(&rig);
-    assert_contains(ask_healthz(metrics), " 200 ");
+    assert_contains(ask_metrics_port(metrics, "/healthz"), " 200 ");
     rig_stop(&rig);
 }
 

@@ -37,6 +37,22 @@ TEST_EACH(owned_entries_go_before_the_will, 4)
     ck_assert(cache_left_nothing(rig.redis));
 }
 
+TEST(ending_owner_costs_no_cpu_while_it_waits_for_redis)
+{
+    struct rig rig = RIG(NULL);
+    struct peer *cat = peer_open(rig.east->address, "{'will': ['gone', []]}");
+    subscribe(rig.ann, "gone");
+    store(cat, "who/cat", "'owned': true");
+    process_signal(rig.redis->process, SIGSTOP);
+    double before = process_cpu_seconds(rig.east->process);
+    peer_close(cat);
+    ck_assert(!peer_has_input(rig.ann, 1));
+    ck_assert_double_lt(process_cpu_seconds(rig.east->process) - before, 0.1);
+    process_signal(rig.redis->process, SIGCONT);
+    peer_expect(rig.ann, "[4, 0, 'gone', []]");
+    rig_stop(&rig);
+}
+
 TEST(owned_entries_of_a_killed_broker_go_and_the_others_stay)
 {
     struct rig rig = RIG(NULL);

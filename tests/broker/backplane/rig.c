@@ -2,9 +2,11 @@
 
 #include <hiredis/hiredis.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
-    MAX_ARGUMENTS = 32
+    MAX_ARGUMENTS = 32,
+    MAX_ANSWER = 64 << 10,
 };
 
 static const char *const *joined(const char *const *first, const char *const *second)
@@ -26,15 +28,33 @@ struct redis *redis_reserve(void)
     return redis;
 }
 
+struct redis *redis_reserve_tls(const struct certificate *authority,
+                                const struct certificate *certificate)
+{
+    struct redis *redis = redis_reserve();
+    redis->tls_port = loopback_reserve_port();
+    redis->url = textf("rediss://%s", loopback_address(redis->tls_port));
+    redis->authority = authority;
+    redis->certificate = certificate;
+    return redis;
+}
+
 struct redis *redis_start(struct redis *redis, const char *const *flags)
 {
     redis->directory = temp_dir();
     const char *program = getenv("REDIS_SERVER");
-    const char *const *basics =
-        STRINGS(program != NULL ? program : "redis-server", "--bind", "127.0.0.1", "--port",
-                textf("%d", redis->port), "--save", "", "--dir", redis->directory);
-    redis->process = process_start(&(struct command){.argv = joined(basics, flags)});
-    process_await_output(redis->process, "Ready to accept connections");
+    const char *const *argv =
+        joined(STRINGS(program != NULL ? program : "redis-server", redis->config),
+               STRINGS("--bind", "127.0.0.1", "--port", textf("%d", redis->port), "--save", "",
+                       "--dir", redis->directory));
+    if (redis->tls_port != 0)
+        argv = joined(argv, STRINGS("--tls-port", textf("%d", redis->tls_port), "--tls-cert-file",
+                                    redis->certificate->file, "--tls-key-file",
+                                    redis->certificate->key_file, "--tls-ca-cert-file",
+                                    redis->authority->file));
+    redis->process = process_start(&(struct command){.argv = joined(argv, flags)});
+    process_await_output(redis->process,
+                         redis->config != NULL ? "+monitor" : "Ready to accept connections");
     return redis;
 }
 
@@ -111,6 +131,18 @@ void rig_stop(struct rig *rig)
     peer_close(rig->bob);
     crierd_stop(rig->east);
     crierd_stop(rig->west);
+}
+
+const char *ask_metrics_port(int port, const char *path)
+{
+    const char *request = textf("GET %s HTTP/1.0\r\n\r\n", path);
+    int fd = loopback_connect(loopback_address(port));
+    require(write(fd, request, strlen(request)) > 0, "cannot ask for %s", path);
+    char *answer = scratch_alloc(MAX_ANSWER + 1);
+    for (size_t size = 0; read(fd, answer + size, MAX_ANSWER - size) > 0;)
+        size = strlen(answer);
+    close(fd);
+    return answer;
 }
 
 void subscribe(struct peer *peer, const char *pattern)

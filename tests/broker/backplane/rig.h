@@ -17,7 +17,9 @@
 #define GAP_OF_NIL "[66, 0, null]"
 
 struct redis {
-    int port;
+    int port, tls_port; /* The second is 0 for a server without TLS. */
+    const struct certificate *authority, *certificate;
+    const char *config; /* A sentinel has this file; for any other server it is NULL. */
     const char *address, *url, *directory;
     struct process *process;
 };
@@ -31,6 +33,11 @@ struct rig {
 
 /* Reserve a port for a Redis that is not started yet. */
 struct redis *redis_reserve(void);
+
+/* This Redis also has a port for TLS, which its URL names. */
+struct redis *redis_reserve_tls(const struct certificate *authority,
+                                const struct certificate *certificate);
+
 struct redis *redis_start(struct redis *redis, const char *const *flags);
 
 /* Run a command, in hiredis's format. A number comes back as text, and an array as lines. */
@@ -49,6 +56,9 @@ struct rig rig_start(struct redis *redis, const char *const *flags);
 /* As in rig_start(), but only the east broker has the flags, and reaches Redis by the relay. */
 struct rig rig_start_relayed(struct redis *redis, struct relay *relay, const char *const *flags);
 void rig_stop(struct rig *rig);
+
+/* Returns the whole answer to a GET. */
+const char *ask_metrics_port(int port, const char *path);
 
 void subscribe(struct peer *peer, const char *pattern);
 

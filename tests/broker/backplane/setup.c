@@ -112,7 +112,13 @@ TEST(bad_settings_are_refused_with_the_cause_and_without_the_password)
         const char *url, *flag, *value, *cause;
     } cases[] = {
         {"127.0.0.1:6379", .cause = "must begin with redis://"},
-        {"rediss://:s3cret@127.0.0.1", .cause = "TLS"},
+        {"rediss://:s3cret@127.0.0.1", "--backplane-ca", "/dev/null", "holds no certificate"},
+        {"rediss://:s3cret@127.0.0.1", "--backplane-cert", "cert.pem", "go together"},
+        {"redis://:s3cret@127.0.0.1", "--backplane-ca", "ca.pem", "rediss://"},
+        {"redis://game:6379", "--backplane-sentinel", "redis://127.0.0.1", "master's name"},
+        {"redis://game", "--backplane-sentinel", ":s3cret@127.0.0.1", "sentinel: it must begin"},
+        {"redis://game", "--backplane-sentinel", "redis://:s3cret@127.0.0.1/2", "no database"},
+        {"redis://127.0.0.1", "--local", "room/#/pose", "not a pattern"},
         {"redis://:s3cret@", .cause = "needs a host"},
         {"redis://s3cret@127.0.0.1", .cause = "follows a colon"},
         {"redis://:s3cret@x@127.0.0.1", .cause = "percent-encoded"},
