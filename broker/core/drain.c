@@ -93,7 +93,8 @@ static void stop_receiving(struct router *router, struct session *session)
 static void send_away(struct broker *broker, struct session *session, bool all_is_carried_out)
 {
     const struct session_extras *extras = session->extras;
-    bool is_missed = extras != NULL && (extras->owns_shared_entries || extras->served_count > 0);
+    bool is_missed = extras != NULL && (extras->owns_shared_entries ||
+                                        !LIST_EMPTY(&extras->owned) || extras->served_count > 0);
     broker->all.total.drained++;
     if (!is_missed || !session_hand_over(session, all_is_carried_out, HANDOVER_MS)) {
         session_shut_down(session, all_is_carried_out);
