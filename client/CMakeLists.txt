@@ -10,6 +10,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 set(CRIER_TLS AUTO CACHE STRING "Use OpenSSL for tls:// addresses: ON, OFF, or AUTO (if found)")
 set(CRIER_DOWNLOADS ${PROJECT_BINARY_DIR}/downloads CACHE PATH "Where downloaded archives are kept")
 option(CRIER_INSTALL "Build all the libraries, and install them" ${is_top_level})
+option(CRIER_PATROL "Build the game crier-patrol too" OFF)
 
 include(GNUInstallDirs)
 include(cmake/headers.cmake)
@@ -70,6 +71,10 @@ crier_publish_headers(crier-kit kit)
 target_link_libraries(crier-kit PUBLIC crier $<BUILD_INTERFACE:crier-cglm>)
 if(NOT WIN32)
     target_link_libraries(crier-kit PUBLIC m)
+endif()
+
+if(CRIER_PATROL)
+    add_subdirectory(patrol)
 endif()
 
 # ---- The package, for find_package(crier) ----

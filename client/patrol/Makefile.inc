@@ -41,11 +41,14 @@ endif
 
 bin_PROGRAMS += client/patrol/crier-patrol
 client_patrol_crier_patrol_SOURCES = \
-	client/patrol/main.c client/patrol/options.c client/patrol/options.h
+	client/patrol/main.c client/patrol/options.c client/patrol/options.h \
+	client/patrol/system/posix.c client/patrol/system/system.h
 client_patrol_crier_patrol_LDADD = $(PATROL_LIBS)
 
 dist_man_MANS += man/crier-patrol.6
-EXTRA_DIST += client/patrol/demo client/patrol/screenshot.png
+EXTRA_DIST += client/patrol/demo client/patrol/screenshot.png client/patrol/CMakeLists.txt \
+	client/patrol/system/windows.c client/patrol/system/windows.manifest \
+	client/patrol/system/windows.rc
 
 .PHONY: demo
 demo: broker/crierd$(EXEEXT) client/cli/crier$(EXEEXT) client/patrol/crier-patrol$(EXEEXT)

@@ -7,8 +7,7 @@
 
 #include <stdarg.h>
 
-static void end_line(FILE *file, const char *format, va_list args)
-    __attribute__((format(printf, 2, 0)));
+static void end_line(FILE *file, const char *format, va_list args) PRINTF_LIKE(2, 0);
 
 static void end_line(FILE *file, const char *format, va_list args)
 {

@@ -8,15 +8,22 @@
 
 #include <stdio.h>
 
+#ifdef __MINGW_PRINTF_FORMAT
+#define PRINTF_LIKE(...) __attribute__((format(__MINGW_PRINTF_FORMAT, __VA_ARGS__)))
+#else
+#define PRINTF_LIKE(...) __attribute__((format(printf, __VA_ARGS__)))
+#endif
+
 struct event_log {
     FILE *events; /* Either stream may be NULL. */
     FILE *warnings;
     double time;
 };
 
-void log_event(struct event_log *log, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-void log_warning(struct event_log *log, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void log_event(struct event_log *log, const char *format, ...) PRINTF_LIKE(2, 3);
+void log_warning(struct event_log *log, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Print a warning on stderr, where there is no game and so no log. */
+#define print_error(...) log_warning(&(struct event_log){.warnings = stderr}, __VA_ARGS__)
 
 #endif

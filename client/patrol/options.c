@@ -3,13 +3,13 @@
  */
 #include "options.h"
 
+#include "system/system.h"
+
 #include <ctype.h>
-#include <err.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <pwd.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,6 +17,8 @@
 enum {
     EXIT_USAGE = 2
 };
+
+#define exit_with_usage_error(...) (print_error(__VA_ARGS__), exit(EXIT_USAGE))
 
 static const char HELP[] =
     "usage: crier-patrol [OPTION]...\n"
@@ -67,7 +69,8 @@ static uint64_t parse_number(const char *option, const char *text, uint64_t min,
     uint64_t number = strtoull(text, &end, 10);
     if (!isdigit((unsigned char)*text) || *end != '\0' || errno != 0 || number < min ||
         number > max)
-        errx(EXIT_USAGE, "%s takes a whole number from %" PRIu64 " to %" PRIu64, option, min, max);
+        exit_with_usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64, option, min,
+                              max);
     return number;
 }
 
@@ -75,19 +78,17 @@ static uint64_t parse_number(const char *option, const char *text, uint64_t min,
 static void check_name(const char *option, const char *name)
 {
     if (strlen(name) > MAX_NAME)
-        errx(EXIT_USAGE, "%s is longer than %d bytes", option, MAX_NAME);
+        exit_with_usage_error("%s is longer than %d bytes", option, MAX_NAME);
     const char *problem = crier_level_problem(name);
     if (problem != NULL)
-        errx(EXIT_USAGE, "%s cannot be a level of a topic: %s", option, problem);
+        exit_with_usage_error("%s cannot be a level of a topic: %s", option, problem);
 }
 
 static const char *default_name(struct options *options)
 {
-    const struct passwd *user = getpwuid(getuid());
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
+    const char *user = system_user_name(), *host = system_host_name();
     snprintf(options->default_name, sizeof(options->default_name), "%.30s@%.32s",
-             user != NULL ? user->pw_name : "player", host);
+             user != NULL ? user : "player", host != NULL ? host : "");
     return options->default_name;
 }
 
@@ -132,7 +133,7 @@ static void store_option(struct options *options, int option, const char *value)
         printf("crier-patrol %s\n", crier_version());
         exit(EXIT_SUCCESS);
     default:
-        errx(EXIT_USAGE, "see crier-patrol --help");
+        exit_with_usage_error("see crier-patrol --help");
     }
 }
 
@@ -152,14 +153,14 @@ void options_parse(struct options *options, int argc, char **argv)
         store_option(options, option, optarg);
 
     if (optind < argc)
-        errx(EXIT_USAGE, "this program takes only options; see crier-patrol --help");
+        exit_with_usage_error("this program takes only options; see crier-patrol --help");
     check_name("--room", settings->address.room);
     check_name("--name", settings->address.player);
     const char *problem = crier_servers_problem(settings->address.servers);
     if (problem != NULL)
-        errx(EXIT_USAGE, "--server or CRIER_SERVER: %s", problem);
+        exit_with_usage_error("--server or CRIER_SERVER: %s", problem);
     if (options->is_headless && settings->rounds > 0 && !settings->has_bot)
-        errx(EXIT_USAGE, "with --headless, --rounds needs --bot: nobody else could play them");
+        exit_with_usage_error("with --headless, --rounds needs --bot: nobody else could play them");
     settings->events = options->is_headless ? stdout : NULL;
     settings->warnings = stderr;
 }

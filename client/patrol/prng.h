@@ -1,7 +1,8 @@
 /*
  * prng.h - repeatable random numbers.
  *
- * POSIX specifies the formula of erand48(), so a seed gives the same numbers on every system.
+ * This is the formula of POSIX's erand48(), which Windows lacks. A seed gives the same numbers on
+ * every system.
  */
 #ifndef PATROL_PRNG_H
 #define PATROL_PRNG_H
@@ -10,28 +11,36 @@
 #include <stdlib.h>
 
 struct prng {
-    unsigned short state[3];
+    uint64_t state; /* Only the low 48 bits are used. */
 };
 
 /* Each `use` of a seed gets its own sequence, so drawing from one never affects another. */
 static inline struct prng prng_seed(uint64_t seed, unsigned use)
 {
-    /* Mix the seed first: erand48() is linear, so similar seeds would give similar numbers. */
+    /* Mix the seed first: the formula is linear, so similar seeds would give similar numbers. */
     const uint64_t golden = 0x9e3779b97f4a7c15;
     uint64_t bits = (seed + 1) * golden;
     bits = (bits ^ (bits >> 32) ^ use) * golden;
     bits = (bits ^ (bits >> 32)) * golden;
-    return (struct prng){{(uint16_t)(bits >> 16), (uint16_t)(bits >> 32), (uint16_t)(bits >> 48)}};
+    return (struct prng){bits >> 16};
+}
+
+/* Returns a number from 0 up to, but not including, 1. */
+static inline double prng_next(struct prng *prng)
+{
+    const uint64_t modulus = UINT64_C(1) << 48;
+    prng->state = (prng->state * 0x5deece66d + 0xb) % modulus;
+    return (double)prng->state / (double)modulus;
 }
 
 static inline float prng_between(struct prng *prng, float low, float high)
 {
-    return low + (high - low) * (float)erand48(prng->state);
+    return low + (high - low) * (float)prng_next(prng);
 }
 
 static inline int prng_below(struct prng *prng, int count)
 {
-    return (int)(erand48(prng->state) * count);
+    return (int)(prng_next(prng) * count);
 }
 
 #endif

@@ -5,12 +5,12 @@
  */
 #include "window.h"
 
-#include <err.h>
+#include "../event_log.h"
 
 struct window *window_open(bool is_visible)
 {
-    warnx("built without SDL2, so %s",
-          is_visible ? "it has no window: try --headless --bot" : "it cannot take a screenshot");
+    print_error("built without SDL2, so %s", is_visible ? "it has no window: try --headless --bot"
+                                                        : "it cannot take a screenshot");
     return NULL;
 }
 

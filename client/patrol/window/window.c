@@ -3,8 +3,9 @@
  */
 #include "window.h"
 
-#include <err.h>
+#include <errno.h>
 #include <png.h>
+#include <string.h>
 
 #include "draw.h"
 
@@ -57,11 +58,11 @@ struct window *window_open(bool is_visible)
 {
     struct window *window = calloc(1, sizeof(*window));
     if (window == NULL)
-        warn("cannot draw");
+        print_error("cannot draw: %s", strerror(errno));
     else if (!fonts_open(&window->fonts, &window->canvas))
-        warnx("cannot write text: %s", SDL_GetError());
+        print_error("cannot write text: %s", SDL_GetError());
     else if (is_visible && !open_frame(window))
-        warnx("cannot open a window: %s; try --headless --bot", SDL_GetError());
+        print_error("cannot open a window: %s; try --headless --bot", SDL_GetError());
     else
         return window;
     window_close(window);
@@ -130,7 +131,7 @@ bool window_save(struct window *window, const struct game *game, const char *pat
     bool is_saved =
         rgb != NULL && png_image_write_to_file(&image, path, 0, rgb->pixels, rgb->pitch, NULL);
     if (!is_saved)
-        warnx("cannot write %s: %s", path, rgb != NULL ? image.message : SDL_GetError());
+        print_error("cannot write %s: %s", path, rgb != NULL ? image.message : SDL_GetError());
     SDL_FreeSurface(rgb);
     return is_saved;
 }
