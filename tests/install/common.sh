@@ -2,7 +2,12 @@
 # The shell tests share these: a scratch folder, and a way to run and count tests.
 work=$(mktemp -d /tmp/crier-test-XXXXXX)
 daemon='' passed=0 failed=0
-trap '[ -z "$daemon" ] || kill "$daemon"; rm -rf "$work"' EXIT
+
+clean_up() {
+    [ -z "$daemon" ] || kill "$daemon"
+    rm -rf "$work"
+}
+trap clean_up EXIT
 trap 'exit 1' HUP INT TERM
 
 # try FUNCTION [ARG...] runs a test, which fails at its first failing command.

@@ -33,7 +33,7 @@ static int set_options(int fd)
 static int bind_free_port(int *port)
 {
     int fd = set_options(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    union endpoint at = {.v4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+    union endpoint at = {.v4 = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof(at.v4);
     require(bind(fd, &at.any, size) == 0 && getsockname(fd, &at.any, &size) == 0, "bind: %s",
             strerror(errno));

@@ -11,9 +11,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+/* musl has neither this flag nor close_range(). */
+#ifndef CLOSE_RANGE_CLOEXEC
+#define CLOSE_RANGE_CLOEXEC (1U << 2)
+#endif
 
 static int open_file(const char *path, int flags)
 {
@@ -61,7 +67,7 @@ static _Noreturn void exec_command(const struct command *command, const int stre
         signal(number, SIG_DFL); /* The program would inherit ignored signals. */
     for (int fd = 0; fd < 3; fd++)
         dup2(streams[fd], fd);
-    close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+    syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC);
     set_environment(command->env);
     if (command->prepare != NULL)
         command->prepare(command->context);

@@ -3,6 +3,7 @@
  */
 #include "tests/client/lib/stage.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -117,7 +118,7 @@ TEST_EACH(running_out_of_descriptors_is_an_error_and_service_returns, 2)
     require(crier_open(&client, "localhost", NULL) == CRIER_ESYSTEM, "crier_open did not fail");
     play_until(ann, ann->told[CRIER_DISCONNECTED].times > 0);
     setrlimit(RLIMIT_NOFILE, &normal);
-    assert_contains(ann->told[CRIER_DISCONNECTED].text, "Too many open files");
+    assert_contains(ann->told[CRIER_DISCONNECTED].text, strerror(EMFILE));
     player_close(player_connect(ann));
     crierd_stop(broker);
 }

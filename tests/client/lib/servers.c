@@ -4,6 +4,7 @@
 #include "tests/client/lib/player.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 TEST(bad_addresses_are_refused_with_a_reason)
 {
