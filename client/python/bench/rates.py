@@ -4,8 +4,8 @@ One process sends on one connection and receives on another, through a broker on
 client gets the same batches and the same window, and every message must arrive. The clients take
 turns, and the table gives the median round.
 
-"bare NATS" is not NATS's own client. It is the least that Python can do to speak that protocol: it
-has no reconnecting, no checks and no object for a message. It shows what NATS costs at the least.
+"bare NATS" is not NATS's own client. It does only what that protocol demands, with no reconnecting,
+no checks and no object for a message.
 """
 
 import argparse
@@ -184,8 +184,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("crierd")
     parser.add_argument("--nats-server", default="nats-server")
-    parser.add_argument("--batches", type=int, default=400, help=f"of {BATCH} messages, a round")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--batches", type=int, default=200, help=f"of {BATCH} messages, a round")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--without-nats-py", action="store_true")
     arguments = parser.parse_args()
     if not arguments.without_nats_py and importlib.util.find_spec("nats") is None:

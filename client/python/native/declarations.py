@@ -63,7 +63,7 @@ int crier_fail(crier *, int64_t call, const char *text);
 int crier_draft_set(crier_draft *, const crier_value *, size_t);
 int crier_unsubscribe_owner(crier *, const void *owner);
 
-/* Each of these ends with its callbacks, which are always NULL here, and an owner. */
+/* The callbacks of these are always NULL here, so they are declared as void *. */
 int64_t crier_subscribe(crier *, const char *, void *, void *owner, unsigned flags);
 int64_t crier_subscribe_history(crier *, const char *, void *, void *owner, unsigned, unsigned);
 int64_t crier_serve(crier *, const char *, void *, void *owner, unsigned concurrency);
