@@ -92,12 +92,13 @@ static size_t deliver_unless_quiet(struct backplane *backplane, const struct req
 
 /* ---- Wills that are only dispatched ---- */
 
-/* During an outage, only this broker's clients get the will, and none of them has seen a successor.
- */
+/* During an outage, only this broker's clients get the will. */
 static void on_will_dispatched(struct backplane *backplane, void *context, const redisReply *result)
 {
     struct request_copy *request = context;
-    if (result == NULL || redis_number(redis_element(result, 0)) > 0)
+    struct will_check check;
+    if (result != NULL ? redis_number(redis_element(result, 0)) > 0
+                       : session_keys_allow_will(&check, backplane, request->handle))
         deliver_unless_quiet(backplane, request);
     free_request(backplane, request);
 }

@@ -31,9 +31,8 @@ static void mark_up(struct backplane *backplane)
     log_line(broker_logger(backplane->broker), LOG_LEVEL_INFO, "the back plane at %s is up",
              backplane->uplink.url.shown);
     backplane->needs_restoring = true;
-    report_gap(backplane);
-    if (backplane->stats.outages == 0)
-        backplane->stats.gaps = 0; /* Joining for the first time is no cause for an alert. */
+    backplane->stats.gaps += backplane->stats.outages > 0; /* A start is no cause for an alert. */
+    broker_report_gap(backplane->broker);
 }
 
 /* No broker can renew while Redis refuses writes, so each gets a full lease's time afterwards. */

@@ -87,7 +87,8 @@ enum script_id {
     SCRIPT_LIST_OWNERS,
 
     /*
-     * Keyed. An origin, a session's number, a start, "new" or "", a notice for the old holder
+     * Keyed. An origin, a session's number, a start, a state, and a notice for the old holder. The
+     * state is "new", "unsure" if an older session may not have ended, or "" for a plain renewal.
      * -> [enum key_result, `since`, or 0 if Redis has not stored the record]
      */
     SCRIPT_ACQUIRE_KEY,

@@ -6,6 +6,7 @@
  */
 #include "broker/backplane/session_keys.h"
 
+#include "broker/backplane/outbound.h"
 #include "broker/backplane/owners.h"
 #include "broker/backplane/state.h"
 #include "proto/scan.h"
@@ -127,7 +128,11 @@ bool session_keys_allow_will(struct will_check *out, const struct backplane *bac
     out->record = holder->record;
     format_number(out->since, holder->since);
     format_age(out->age, backplane, holder);
-    return !holder->loses_will;
+
+    /* Without Redis's check, the will could follow what the successor has sent to clients here. */
+    struct failure failure;
+    bool has_successor = holder->successor_inbox != ALL_PEERS;
+    return !holder->loses_will && (!has_successor || outbound_admits_request(backplane, &failure));
 }
 
 /* ---- Acquiring a key ---- */
@@ -167,13 +172,16 @@ static void run_acquire(struct backplane *backplane, struct holder *holder, bool
                                  .serial = holder->number,
                                  .amount = is_new,
                                  .name = resumed_id});
+    bool is_renewal = holder->queue == &backplane->session_keys.recorded;
     char numbers[4][NUMBER_TEXT_SIZE];
     struct span words[] = {
         format_number(numbers[0], backplane->pipeline.last_sent.origin),
         format_number(numbers[1], holder->number),
         format_number(numbers[2], holder->since),
         format_age(numbers[3], backplane, holder),
-        span_of(is_new ? "new" : ""),
+        span_of(is_new       ? "new"
+                : is_renewal ? ""
+                             : "unsure"),
         crier_buffer_span(&notice),
     };
     move_to_queue(backplane, holder, NULL);

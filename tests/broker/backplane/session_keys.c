@@ -176,9 +176,31 @@ TEST(one_of_many_sessions_that_race_stays_and_no_will_follows_a_later_request)
     await_clients(rig.ann, 1);
     await_clients(rig.bob, 1);
     expect_nothing_from(rig.ann, rig.bob);
-    peer_expect_nothing(last);
+    peer_ask(last, "[10, 3]", "[64, 3, null]");
     crierd_stop(north);
     rig_stop(&rig);
+}
+
+TEST(metrics_count_a_takeover_and_are_all_in_the_manual)
+{
+    int port = loopback_reserve_port();
+    struct redis *redis = REDIS(NULL);
+    struct crierd *east = JOIN(redis->url, "--metrics", loopback_address(port));
+    struct crierd *west = JOIN(redis->url, NULL);
+    join(east, "'key': 'cat'");
+    join(west, "'key': 'cat'");
+
+    const char *page = ask_metrics_port(port, "/metrics");
+    assert_contains(page, "\ncrier_backplane_takeovers_total 1\n");
+    assert_contains(page, "\ncrier_backplane_peers 1\n");
+    assert_contains(page, "\ncrier_backplane_gaps_total 0\n");
+    const char *manual = read_file(source_path("man/crierd.8"), NULL);
+    while ((page = strstr(page, "# TYPE crier_")) != NULL) {
+        page += strlen("# TYPE crier_");
+        assert_contains(manual, textf("\n.It Li %.*s Ta ", (int)strcspn(page, " "), page));
+    }
+    crierd_stop(east);
+    crierd_stop(west);
 }
 
 TEST(key_of_a_killed_broker_is_free)
