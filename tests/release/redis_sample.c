@@ -2,7 +2,7 @@
  * redis_sample.c - today's broker reads the keys and messages that a release put in Redis.
  *
  * make-redis-sample shows what the samples hold. It wrote redis-format-1 with release 0.1.0, and
- * redis-format-2 with the first broker of that format. Never make those folders again: they stand
+ * each later one with the first broker of its format. Never make those folders again: they stand
  * for the data that users have.
  */
 #include "tests/support/support.h"
@@ -44,6 +44,16 @@ static void close_sample(const struct setup *setup)
     crierd_stop(setup->broker);
 }
 
+/* Returns what redis-cli prints. */
+static const char *run_commands(const struct setup *setup, const char *commands)
+{
+    struct process *client = process_run(
+        &(struct command){.argv = STRINGS("redis-cli", "-h", "127.0.0.1", "-p", setup->redis_port),
+                          .input = commands});
+    ck_assert_int_eq(client->status, 0);
+    return process_output(client);
+}
+
 /* Publish the sample's messages, up to the first that contains `last`; or all, with NULL. */
 static void publish_sample(const struct setup *setup, const char *last)
 {
@@ -51,13 +61,10 @@ static void publish_sample(const struct setup *setup, const char *last)
     if (last != NULL)
         commands =
             textf("%.*s\n", (int)(strchr(strstr(commands, last), '\n') - commands), commands);
-    struct process *publisher = process_run(
-        &(struct command){.argv = STRINGS("redis-cli", "-h", "127.0.0.1", "-p", setup->redis_port),
-                          .input = commands});
-    ck_assert_int_eq(publisher->status, 0);
+    run_commands(setup, commands);
 }
 
-TEST_EACH(the_keys_of_each_format_open_whole, 2)
+TEST_EACH(the_keys_of_each_format_open_whole, 3)
 {
     struct setup setup = open_sample(_i + 1);
     json_object *page =
@@ -100,7 +107,7 @@ TEST(entries_of_format_1_can_be_replaced_and_removed_until_the_cache_is_empty)
     close_sample(&setup);
 }
 
-TEST_EACH(each_message_of_each_format_is_delivered_once_and_in_order, 2)
+TEST_EACH(each_message_of_each_format_is_delivered_once_and_in_order, 3)
 {
     struct setup setup = open_sample(_i + 1);
     peer_ask(setup.peer, "[2, 1, 't/score']", "[64, 1, 0]");
@@ -158,5 +165,40 @@ TEST(the_changes_and_notices_of_format_2_are_understood)
     /* The sample's broker serves this topic, and is not there to answer. */
     peer_ask(setup.peer, "[11, 3, 'u/job', [], {'timeout_ms': 200}]", "[65, 3, 'timeout', '...']");
     ck_assert(strstr(process_errors(setup.broker->process), "ignoring") == NULL);
+    close_sample(&setup);
+}
+
+TEST(the_holder_in_a_record_of_format_3_is_told_when_its_key_is_taken)
+{
+    struct setup setup = open_sample(3);
+    const char *record = run_commands(&setup, "GETRANGE crier:3:key:/ann 18 -1\n");
+    const char *inbox = textf("%.33s", strstr(record, "crier:1:0:broker:"));
+    struct process *holder =
+        START("redis-cli", "-h", "127.0.0.1", "-p", setup.redis_port, "--csv", "subscribe", inbox);
+    process_await_output(holder, "\"subscribe\"");
+    peer_close(peer_open(setup.broker->address, "{'key': 'ann'}"));
+    process_await_output(holder, "\"message\"");
+    close_sample(&setup);
+}
+
+/* The notice ends with the id and two empty strings. Redis prints the id in hex. */
+TEST(a_session_that_a_notice_of_format_3_calls_replaced_cannot_be_resumed)
+{
+    struct setup setup = open_sample(3);
+    const char *lines = read_file(textf("%s/channels.txt", setup.sample), NULL);
+    const char *line = strstr(lines, "\\a\\x0b");
+    while (line[-1] != '\n')
+        line--;
+    const char *notice = strchr(strchr(line, ' ') + 1, ' ');
+    const char *id = run_commands(
+        &setup,
+        textf("EVAL \"return string.rep('%%02x', 16):format(ARGV[1]:byte(-18, -3))\" 0%.*s\n",
+              (int)strcspn(notice, "\n"), notice));
+    publish_sample(&setup, NULL);
+    peer_ask(setup.peer, "[6, 1, 'nothing']", "[64, 1, null]");
+
+    struct peer *ghost = peer_connect(setup.broker->address);
+    peer_send(ghost, "[1, 1, 1, {'received': 0, 'session': {'$bin': '%.32s'}}]", id);
+    peer_expect(ghost, "[65, 1, 'replaced', '...']");
     close_sample(&setup);
 }

@@ -10,4 +10,5 @@ EXTRA_tests_release_check_DEPENDENCIES = broker/crierd$(EXEEXT)
 EXTRA_DIST += \
 	tests/release/make-redis-sample \
 	tests/release/redis-format-1/channels.txt tests/release/redis-format-1/dump.rdb \
-	tests/release/redis-format-2/channels.txt tests/release/redis-format-2/dump.rdb
+	tests/release/redis-format-2/channels.txt tests/release/redis-format-2/dump.rdb \
+	tests/release/redis-format-3/channels.txt tests/release/redis-format-3/dump.rdb
