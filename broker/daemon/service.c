@@ -323,22 +323,21 @@ static bool start_service(struct service *service)
     return true;
 }
 
-static bool close_store(struct service *service)
-{
-    bool saves = service->store != NULL && service->plan->config.settings.keep_sessions;
-    if (!store_close(service->store))
-        return false;
-    if (saves)
-        log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "saved %zu sessions",
-                 (size_t)broker_stats(server_broker(service->server)).clients);
-    return true;
-}
+/*
+ * Freeing many sessions takes longer than saving them, and the next broker is waiting for our exit.
+ * This pointer shows a leak checker that they are left on purpose.
+ */
+static struct server *volatile unfreed_server;
 
 /* Returns false if the sessions were to be saved, and could not be. */
 static bool close_service(struct service *service)
 {
     stop_accepting(service);
-    bool is_saved = close_store(service);
+    bool saves = service->store != NULL && service->plan->config.settings.keep_sessions;
+    bool is_saved = store_close(service->store);
+    if (saves && is_saved)
+        log_line(&service->log.unfiltered, LOG_LEVEL_INFO, "saved %zu sessions",
+                 (size_t)broker_stats(server_broker(service->server)).clients);
 #ifdef HAVE_HIREDIS
     backplane_close(service->backplane);
 #endif
@@ -346,7 +345,10 @@ static bool close_service(struct service *service)
     endpoints_close(&service->plan->for_metrics);
     stderr_log_detach(&service->log);
     stop_watching_signals(service);
-    server_free(service->server);
+    if (saves && is_saved)
+        unfreed_server = service->server;
+    else
+        server_free(service->server);
     return is_saved;
 }
 

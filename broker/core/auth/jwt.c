@@ -136,5 +136,16 @@ json_object *auth_reopen_jwt(const struct token_proof *proof, const struct key_r
 {
     struct token_digest signer;
     struct evidence evidence = {.signed_text = proof->signed_text, .known_key = &proof->key};
+    struct span payload = proof->signed_text;
+    if (memchr(payload.data, '.', payload.size) == NULL) {
+        auth_deny(failure, "the saved token is malformed");
+        return NULL;
+    }
+    /* Reading the header takes a third of the time, and only matters again to a key with an id. */
+    take_part(&payload);
+    for (const struct key *key = ring->keys; key < ring->keys + ring->count; key++) {
+        if (key->id == NULL && is_signed_by(key, &evidence))
+            return parse_part(payload, "the token's payload", failure);
+    }
     return read_claims(&signer, ring, &evidence, failure);
 }
