@@ -135,6 +135,36 @@ void host_stop(struct world *world)
     host_kill(world);
 }
 
+struct saved_sessions {
+    struct byte_sink sink;
+    struct crier_buffer bytes;
+};
+
+static void append_saved(struct byte_sink *sink, struct span bytes)
+{
+    crier_buffer_append(&CONTAINER_OF(sink, struct saved_sessions, sink)->bytes, bytes);
+}
+
+void host_restart_keeping_sessions(struct world *world)
+{
+    struct saved_sessions saved = {.sink = {append_saved}};
+    broker_keep_sessions(world->broker);
+    broker_stop(world->broker);
+    rig_run(world->broker);
+    broker_stop_now(world->broker);
+    while (broker_save_now(world->broker, false))
+        host_finish_write(world, false);
+    verify(world, broker_save_sessions(world->broker, &saved.sink), "saving the sessions failed");
+    world->coverage->holds += (unsigned)broker_stats(world->broker).total.holds;
+    broker_free(world->broker);
+
+    host_start(world);
+    const char *problem = broker_restore_sessions(world->broker, crier_buffer_span(&saved.bytes));
+    verify(world, problem == NULL, "restoring the sessions failed: %s", problem);
+    world->coverage->restored += (unsigned)broker_stats(world->broker).total.restored;
+    crier_buffer_free(&saved.bytes);
+}
+
 void host_kill(struct world *world)
 {
     if (world->disk.rows != NULL && rng_one_in(&world->rng, 2))

@@ -12,6 +12,9 @@ void host_start(struct world *world);
 /* As with kill -9, what is on the wires may still arrive, and the disk may have its last write. */
 void host_kill(struct world *world);
 
+/* Stop, and start a broker that carries on with the sessions. No will may go missing in this. */
+void host_restart_keeping_sessions(struct world *world);
+
 /* Stop the broker in good order. A client whose wire is full misses its last frames. */
 void host_stop(struct world *world);
 

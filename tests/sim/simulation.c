@@ -47,7 +47,7 @@ static void stay_away(struct world *world, struct player *player)
 static void make_trouble(struct world *world, struct player *player)
 {
     struct rng *rng = &world->rng;
-    size_t choice = rng_below(rng, 102);
+    size_t choice = rng_below(rng, 108);
     if (choice < 15 && player->has_short_timeout) {
         player->line.is_silent = true;
     } else if (choice < 55) {
@@ -63,9 +63,11 @@ static void make_trouble(struct world *world, struct player *player)
         host_kill(world);
         host_start(world);
         world->coverage->restarts++;
-    } else {
+    } else if (choice < 102) {
         host_stop(world);
         host_start(world);
+    } else {
+        host_restart_keeping_sessions(world);
     }
 }
 
@@ -169,7 +171,8 @@ TEST_EACH(nothing_is_lost_in_silence_in_a_storm, PARTS)
         &met, &(struct program){player_open, player_close, player_act, finish_players}, _i);
     const unsigned counts[] = {met.resumed,    met.expired,  met.gaps,          met.wills,
                                met.prizes_won, met.restarts, met.disk_failures, met.byes,
-                               met.holds,      met.in_doubt, met.timeouts,      met.stops};
+                               met.holds,      met.in_doubt, met.timeouts,      met.stops,
+                               met.restored};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         ck_assert_msg(counts[i] >= seeds / 2, "trouble %zu was met only %u times", i, counts[i]);
 }
@@ -200,7 +203,7 @@ TEST_EACH(updates_calls_mirrors_and_the_lobby_come_out_right_after_a_storm, PART
                                met.calls_timed_out,  met.calls_in_doubt, met.workers_lost,
                                met.workers_missing,  met.late_answers,   met.watch_gaps,
                                met.mirrors_repaired, met.lobby_returns,  met.lobby_departures,
-                               met.restarts,         met.disk_failures};
+                               met.restarts,         met.disk_failures,  met.restored};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         ck_assert_msg(counts[i] >= seeds / 4, "trouble %zu was met only %u times", i, counts[i]);
 }

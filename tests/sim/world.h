@@ -87,7 +87,7 @@ struct saved_entry {
 /* How often each kind of trouble was met. A simulation that meets none proves nothing. */
 struct coverage {
     unsigned resumed, expired, gaps, wills, prizes_won, restarts, disk_failures, byes, holds;
-    unsigned in_doubt, timeouts, stops;
+    unsigned in_doubt, timeouts, stops, restored;
 
     /* Only members meet these. */
     unsigned updates_done, updates_redone, updates_in_doubt;

@@ -82,17 +82,6 @@ static void continue_serving(struct job *job)
     session_end_job(session);
 }
 
-static void cancel_serving(struct job *job, const char *cause)
-{
-    struct serving *serving = CONTAINER_OF(job, struct serving, job);
-    struct session *session = serving->handle.session;
-    struct service *service = routing_find_service(session, serving->pattern);
-    if (service != NULL)
-        routing_unserve(&serving->calls->workers, service);
-    broker_refuse(serving->handle, CRIER_CODE_UNAVAILABLE, "%s", cause);
-    session_end_job(session);
-}
-
 /* Hold up the session's job until the other brokers know the pattern. False if memory is short. */
 static bool await_peers(struct calls *calls, struct reply_handle handle, struct span pattern)
 {
@@ -119,7 +108,7 @@ static void begin_serving(struct calls *calls, struct reply_handle handle, struc
         broker_refuse_for_memory(handle);
         return;
     }
-    serving->job.cancel = cancel_serving;
+    serving->job.end_now = continue_serving; /* A stop leaves no waiting call, so one step does. */
     serving->calls = calls;
     serving->handle = handle;
     serving->concurrency = concurrency;

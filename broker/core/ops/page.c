@@ -7,10 +7,10 @@
 #include "broker/core/session/reply.h"
 #include "proto/pack.h"
 
-static void cancel_page(struct job *job, const char *cause)
+static void refuse_page(struct job *job)
 {
     struct reply_handle handle = CONTAINER_OF(job, struct page, job)->scan.handle;
-    broker_refuse(handle, CRIER_CODE_UNAVAILABLE, "%s", cause);
+    broker_refuse(handle, CRIER_CODE_UNAVAILABLE, "the broker is restarting");
     session_end_job(handle.session);
 }
 
@@ -20,7 +20,7 @@ struct page *ops_begin_page(struct broker *broker, struct reply_handle handle, u
     struct page *page = session_begin_job(handle.session, sizeof(*page), step);
     if (page == NULL)
         return NULL;
-    page->job.cancel = cancel_page;
+    page->job.end_now = refuse_page;
     page->broker = broker;
     page->limit = limit > 0 && limit < MAX_PAGE_ROWS ? (size_t)limit : MAX_PAGE_ROWS;
     page->scan.handle = handle;

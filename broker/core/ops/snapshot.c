@@ -8,6 +8,7 @@
  */
 #include "broker/core/ops/snapshot.h"
 
+#include "broker/base/minmax.h"
 #include "broker/core/cache/split.h"
 #include "broker/core/session/outbox.h"
 #include "broker/core/session/reply.h"
@@ -65,11 +66,6 @@ static void fail_snapshot(struct scan *scan, enum crier_code code, const char *c
         continue;
     broker_refuse(handle, code, "%s", cause);
     session_end_job(handle.session);
-}
-
-static void cancel_snapshot(struct job *job, const char *cause)
-{
-    fail_snapshot(&CONTAINER_OF(job, struct snapshot, job)->scan, CRIER_CODE_UNAVAILABLE, cause);
 }
 
 /* A slice takes at most an eighth of the backlog's limit, and then the rest of one topic. */
@@ -172,7 +168,6 @@ static struct snapshot *begin_snapshot(struct router *router, struct reply_handl
         session_begin_job(handle.session, sizeof(*snapshot) + pattern.size, read_slice);
     if (snapshot == NULL)
         return NULL;
-    snapshot->job.cancel = cancel_snapshot;
     snapshot->router = router;
     snapshot->scan = (struct scan){
         .handle = handle,
@@ -186,6 +181,17 @@ static struct snapshot *begin_snapshot(struct router *router, struct reply_handl
     return snapshot;
 }
 
+/* Keep a watch or a new subscription out of force for the topics beyond the cursor. */
+static void await_snapshot(const struct snapshot *snapshot, void *target)
+{
+    struct subscription_options options = snapshot->replay.options;
+    options.awaits_snapshot = true;
+    if (snapshot->is_watch)
+        ((struct watch *)target)->awaits_snapshot = true;
+    else if (snapshot->replay.is_new)
+        routing_set_options(snapshot->router, target, options);
+}
+
 bool ops_begin_replay(struct router *router, struct reply_handle handle,
                       struct subscription *subscription, struct replay_request replay)
 {
@@ -194,9 +200,7 @@ bool ops_begin_replay(struct router *router, struct reply_handle handle,
     if (snapshot == NULL)
         return false;
     snapshot->replay = replay;
-    replay.options.awaits_snapshot = true;
-    if (replay.is_new)
-        routing_set_options(router, subscription, replay.options);
+    await_snapshot(snapshot, subscription);
     return true;
 }
 
@@ -206,6 +210,47 @@ bool ops_begin_watch_snapshot(struct router *router, struct reply_handle handle,
     struct snapshot *snapshot = begin_snapshot(router, handle, routing_watch_pattern(watch), 1);
     if (snapshot == NULL)
         return false;
-    snapshot->is_watch = watch->awaits_snapshot = true;
+    snapshot->is_watch = true;
+    await_snapshot(snapshot, watch);
+    return true;
+}
+
+bool ops_describe_snapshot(struct snapshot_state *out, const struct session *session)
+{
+    if (session->job == NULL || session->job->step != read_slice)
+        return false;
+    const struct snapshot *snapshot = CONTAINER_OF(session->job, struct snapshot, job);
+    *out = (struct snapshot_state){
+        .id = snapshot->scan.handle.id,
+        .pattern = snapshot->scan.pattern,
+        .cursor = snapshot->job.cursor,
+        .replay = snapshot->replay,
+        .is_watch = snapshot->is_watch,
+        .is_complete = snapshot->is_complete,
+        .count = snapshot->count,
+        .due_offset = snapshot->job.due_offset,
+        .slice_bytes = snapshot->job.slice_bytes,
+    };
+    return true;
+}
+
+bool ops_restore_snapshot(struct router *router, struct session *session,
+                          const struct snapshot_state *state)
+{
+    struct snapshot *snapshot = begin_snapshot(router, (struct reply_handle){session, state->id},
+                                               state->pattern, MAX(state->replay.history, 1));
+    if (snapshot == NULL)
+        return false;
+    move_cursor(snapshot, state->cursor);
+    snapshot->replay = state->replay;
+    snapshot->is_watch = state->is_watch;
+    snapshot->is_complete = state->is_complete;
+    snapshot->count = state->count;
+    snapshot->job.due_offset = state->due_offset;
+    snapshot->job.slice_bytes = state->slice_bytes;
+
+    void *target = state->is_complete ? NULL : find_target(snapshot);
+    if (target != NULL)
+        await_snapshot(snapshot, target);
     return true;
 }

@@ -42,6 +42,13 @@ enum record {
 
     /* Watches come after all owned entries, so that restoring those is not reported as a change. */
     RECORD_WATCH, /* session id, the watch's id, pattern */
+
+    /*
+     * session id, the request's id, pattern, cursor, whether it is a watch's, latest, meta,
+     * history, whether the subscription is new, whether all is queued, the messages so far, and the
+     * end and the size of the last slice
+     */
+    RECORD_SNAPSHOT,
     RECORD_END,
     RECORD_COUNT
 };

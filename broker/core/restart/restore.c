@@ -9,9 +9,9 @@
  */
 #include "broker/base/minmax.h"
 #include "broker/core/ops/rights.h"
+#include "broker/core/ops/snapshot.h"
 #include "broker/core/restart/fields.h"
 #include "broker/core/restart/records.h"
-#include "broker/core/routing/watches.h"
 #include "broker/core/scheduler.h"
 #include "broker/core/session/lifecycle.h"
 #include "broker/core/session/memory.h"
@@ -347,6 +347,28 @@ static bool restore_watch(struct restorer *restorer)
            NULL;
 }
 
+static bool restore_snapshot(struct restorer *restorer)
+{
+    struct fields *fields = &restorer->fields;
+    struct session *session = session_find_by_id(restorer->all, fields_take_bytes(fields));
+    struct snapshot_state state = {0};
+    state.id = fields_take_uint32(fields);
+    state.pattern = fields_take_pattern(fields);
+    state.cursor = fields_take_text(fields);
+    state.is_watch = fields_take_bool(fields);
+    state.replay.options.latest = fields_take_bool(fields);
+    state.replay.options.with_meta = fields_take_bool(fields);
+    state.replay.history = (uint32_t)fields_take_uint(fields, CRIER_MAX_HISTORY);
+    state.replay.is_new = fields_take_bool(fields);
+    state.is_complete = fields_take_bool(fields);
+    state.count = fields_take_uint(fields, MAX_COUNT);
+    state.due_offset = fields_take_uint(fields, session != NULL ? session->stream.end : 0);
+    state.slice_bytes = fields_take_uint32(fields);
+    return fields_require(fields, session != NULL && session->job == NULL &&
+                                      state.cursor.size <= CRIER_MAX_TOPIC) &&
+           ops_restore_snapshot(&restorer->broker->router, session, &state);
+}
+
 /* ---- All records ---- */
 
 static const struct {
@@ -368,6 +390,7 @@ static const struct {
     [RECORD_SERVICE] = {restore_service, true},
     [RECORD_HELD_CALL] = {restore_held_call, true},
     [RECORD_WATCH] = {restore_watch, false},
+    [RECORD_SNAPSHOT] = {restore_snapshot, false},
 };
 
 static bool restore_records(struct restorer *restorer)

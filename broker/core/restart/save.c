@@ -3,8 +3,8 @@
  *
  * A large message that waits for many receivers is in memory once, so it is saved once too.
  */
+#include "broker/core/ops/snapshot.h"
 #include "broker/core/restart/records.h"
-#include "broker/core/routing/watches.h"
 #include "broker/core/scheduler.h"
 #include "broker/core/session/latest.h"
 #include "broker/core/session/registry.h"
@@ -84,7 +84,7 @@ static void pack_identity(struct crier_buffer *out, const struct session *sessio
     /* A session that began with a user keeps its account and its key if the users are removed. */
     struct span user =
         session->has_own_limits ? session_account(session)->by_name.name : span_of("");
-    struct span key = session->extras != NULL ? session->extras->by_key.name : span_of("");
+    struct span key = session_key(session);
     crier_pack_str(out, session_name(session));
     crier_pack_str(out, key.size > 0 ? span_skip(key, user.size + 1) : key);
     crier_pack_str(out, user);
@@ -106,7 +106,7 @@ static void pack_identity(struct crier_buffer *out, const struct session *sessio
 static void save_session_record(struct saver *saver, const struct session *session)
 {
     struct crier_buffer *out = begin_record(saver, RECORD_SESSION);
-    crier_pack_bin(out, SPAN_OF_OBJECT(&session->id));
+    crier_pack_bin(out, session_id(session));
     crier_pack_uint(out, session_number(session));
     pack_identity(out, session);
     crier_pack_bin(out, SPAN_OF_OBJECT(&session->address.ip));
@@ -261,10 +261,31 @@ static void save_watches(struct saver *saver, const struct session *session)
 {
     for (struct watch *watch = NULL; (watch = routing_next_watch(session, watch)) != NULL;) {
         struct crier_buffer *out = begin_record(saver, RECORD_WATCH);
-        crier_pack_bin(out, SPAN_OF_OBJECT(&session->id));
+        crier_pack_bin(out, session_id(session));
         crier_pack_uint(out, watch->id);
         crier_pack_str(out, routing_watch_pattern(watch));
     }
+}
+
+static void save_snapshot(struct saver *saver, const struct session *session)
+{
+    struct snapshot_state state;
+    if (!ops_describe_snapshot(&state, session))
+        return;
+    struct crier_buffer *out = begin_record(saver, RECORD_SNAPSHOT);
+    crier_pack_bin(out, session_id(session));
+    crier_pack_uint(out, state.id);
+    crier_pack_str(out, state.pattern);
+    crier_pack_str(out, state.cursor);
+    crier_pack_bool(out, state.is_watch);
+    crier_pack_bool(out, state.replay.options.latest);
+    crier_pack_bool(out, state.replay.options.with_meta);
+    crier_pack_uint(out, state.replay.history);
+    crier_pack_bool(out, state.replay.is_new);
+    crier_pack_bool(out, state.is_complete);
+    crier_pack_uint(out, state.count);
+    crier_pack_uint(out, state.due_offset);
+    crier_pack_uint(out, state.slice_bytes);
 }
 
 static void save_records(struct saver *saver, const struct broker *broker)
@@ -282,8 +303,10 @@ static void save_records(struct saver *saver, const struct broker *broker)
             save_session(saver, session);
     }
     for (struct session *session = session_first(all); session; session = session_next(session)) {
-        if (session->state == SESSION_LIVE)
+        if (session->state == SESSION_LIVE) {
             save_watches(saver, session);
+            save_snapshot(saver, session);
+        }
     }
     begin_record(saver, RECORD_END);
     flush_records(saver);

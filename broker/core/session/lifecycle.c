@@ -176,8 +176,8 @@ void session_drop_connection(struct connection *connection, const char *reason)
 
 void session_suspend(struct session *session)
 {
-    if (session->job != NULL)
-        session->job->cancel(session->job, "the broker is restarting");
+    if (session->job != NULL && session->job->end_now != NULL)
+        session->job->end_now(session->job);
     if (session->connection == NULL)
         return;
     /* With this ACK, little is in doubt even if the session is never restored. */

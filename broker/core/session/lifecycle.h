@@ -35,7 +35,7 @@ void session_shut_down(struct session *session, bool tell_offset);
  */
 bool session_hand_over(struct session *session, bool tell_offset, uint32_t keep_ms);
 
-/* Make a resumable session fit to be saved: fail its job, and close its connection, if any. */
+/* Make a resumable session fit to be saved: end a job that cannot be, and disconnect it. */
 void session_suspend(struct session *session);
 
 /* Close the connection now. Its session lingers if it can, and otherwise ends. */

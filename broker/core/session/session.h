@@ -140,8 +140,8 @@ struct session_extras {
 /* A job is a request that takes several turns. The session's later requests wait until it ends. */
 struct job {
     void (*step)(struct job *job);
-    void (*cancel)(struct job *job, const char *cause); /* It ends the job with `unavailable`. */
-    size_t size;         /* The job begins an allocation of this size. */
+    void (*end_now)(struct job *job); /* A restart calls this; with NULL, it saves the job. */
+    size_t size;                      /* The job begins an allocation of this size. */
     uint64_t due_offset; /* The next step waits until the stream has been sent up to here. */
     size_t slice_bytes;  /* The last step queued this much, which ends at `due_offset`. */
     struct span cursor;  /* It has dealt with the names up to this one. */

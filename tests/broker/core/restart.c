@@ -1,6 +1,7 @@
 /*
  * restart.c - saved sessions come back whole or not at all, whatever the bytes and the memory.
  */
+#include "broker/core/ops/snapshot.h"
 #include "broker/core/session/memory.h"
 #include "broker/core/session/registry.h"
 #include "tests/broker/core/rig.h"
@@ -96,6 +97,11 @@ static struct broker *new_busy_broker(void)
     wire_hang_up(away);
     wire_send(owner, "[4, 0, 'large', ['%s']]", repeated("x", 1100));
     wire_send(owner, "[4, 0, 'pose/a', [1]]");
+
+    /* The rig would let the snapshot finish, so this one is begun without running the broker. */
+    struct reply_handle handle = {owner->connection->session, 5};
+    struct watch *watch = routing_watch(&broker->router, handle, span_of("+"));
+    ck_assert(ops_begin_watch_snapshot(&broker->router, handle, watch));
     return broker;
 }
 
@@ -242,23 +248,32 @@ TEST(late_calls_count_against_the_worker_until_it_answers_them)
     rig_free(broker);
 }
 
-TEST_EACH(unfinished_snapshot_is_unavailable_and_leaves_nothing_in_force, 2)
+/* The topics are owned, so that they outlive the restart without a disk. */
+TEST_EACH(unfinished_snapshot_goes_on_and_is_in_force_only_up_to_its_cursor, 2)
 {
     struct broker *broker = rig_broker(NULL, 1);
-    wire_send_many(rig_client(broker, "{}"), 600,
-                   textf("[5, 0, 't/%%d', ['%s']]", repeated("x", 1000)));
+    wire_send_many(rig_client(broker, "{" RESUMABLE "}"), 600,
+                   textf("[5, 0, 't/%%03d', ['%s'], {'owned': true}]", repeated("x", 1000)));
     struct wire *reader = rig_client(broker, "{" RESUMABLE "}");
     reader->window = 0;
     wire_send(reader, "%s", _i == 0 ? "[2, 7, 't/#', {'replay': true}]" : "[15, 7, 't/#']");
     struct wire session = *reader;
 
     broker = restart(broker);
+    wire_send_many(rig_client(broker, "{}"), 2, "[5, 0, 't/000x%d', [], {'announce': true}]");
+    wire_send(rig_client(broker, "{}"), "[5, 0, 't/last', [], {'announce': true}]");
     reader = rig_resume(broker, &session);
+    int snapshot_frames = 0, changes = 0;
     json_object *frame;
-    while ((frame = wire_receive(reader)) != NULL && json_int_at(frame, "/0") != CRIER_OP_ERROR)
-        continue;
-    assert_json(frame, "[65, 7, 'unavailable', 'the broker is restarting']");
-    wire_ask(reader, "[5, 8, 't/0', [], {'announce': true}]", "[64, 8, 0]");
+    while ((frame = wire_receive(reader)) != NULL && json_int_at(frame, "/0") != CRIER_OP_OK) {
+        if (strlen(json_text_at(frame, "/2")) == strlen("t/000"))
+            ck_assert_str_eq(json_text_at(frame, "/2"), textf("t/%03d", snapshot_frames++));
+        else
+            changes++;
+    }
+    assert_json(frame, "[64, 7, %s]", _i == 0 ? "601" : "null");
+    ck_assert(snapshot_frames == 600 && changes == 3);
+    wire_expect_nothing(reader);
     rig_free(broker);
 }
 

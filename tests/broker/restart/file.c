@@ -222,6 +222,7 @@ TEST_EACH(sessions_that_cannot_be_saved_fail_the_exit_and_leave_no_file, 2)
 
 #define SAMPLE_USERS                                                   \
     "[user ann]\ntoken = ann-secret\nread = #\nwrite = #\nserve = #\n" \
+    "[user cy]\ntoken = cy-secret\nread = #\n"                         \
     "[tokens]\nsecret-file = secret\ndefault-role = player\n[role player]\nread = #\n"
 #define TOKEN_OF_BOB                                                 \
     "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJib2IiLCJleHAiOjgwMDAwMDAwMDB9." \
@@ -269,11 +270,11 @@ TEST(saved_sessions_of_format_1_resume_whole)
     const char *address = broker->address;
     const char *large = textf("[4, 0, 'large', ['%s']]", repeated("x", 1100));
     assert_hello_refused(address, "{'token': '" TOKEN_OF_CHEAT "'}", "kicked");
-    assert_hello_refused(address, resume_options("ann-secret", "e4107dd24bd0ee7f79124d6d616b84f5"),
+    assert_hello_refused(address, resume_options("ann-secret", "ac82fdacc5cb4f8233112c8c58bb1e79"),
                          "replaced");
 
     struct peer *ann =
-        peer_open(address, "%s", resume_options("ann-secret", "a9d353a2908b7183b196bab1edb84eac"));
+        peer_open(address, "%s", resume_options("ann-secret", "d801a888a5d5606406dbd9dbac01591e"));
     assert_json(ann->welcome, "{'resumed': true, 'client': 2, 'linger_ms': 300000}");
     peer_expect(ann, "%s", large);
     peer_expect(ann, "[11, 1, 'api', [], {'sender': 'ann'}]");
@@ -282,13 +283,19 @@ TEST(saved_sessions_of_format_1_resume_whole)
     peer_ask(ann, "[11, 0, 'api', [2]]", "[11, 2, 'api', [2], {}]");
 
     struct peer *bob =
-        peer_open(address, "%s", resume_options(TOKEN_OF_BOB, "de2ebdc17e34dce2ea38736d00e0bbee"));
+        peer_open(address, "%s", resume_options(TOKEN_OF_BOB, "8e6618d0d2e934848365a768a1a3066a"));
     assert_json(bob->welcome, "{'resumed': true, 'client': 3, 'max_send': 65536}");
     peer_expect(bob, "[64, 1001, null]");
     peer_expect(bob, "%s", large);
     peer_expect(bob, "[15, 1001, 'who/ann', ['ready'], {'sender': 'ann'}]");
     peer_expect(bob, "[4, 0, 'pose/ann', [1], {'sender': 'ann'}]");
     peer_ask(bob, "[2, 2, 'status']", "[64, 2, 0]");
+
+    struct peer *cy =
+        peer_open(address, "%s", resume_options("cy-secret", "42a6b2dfc48575202867f769387981e0"));
+    for (int i = 0; i < 8; i++) /* The replay was under way when the sample was saved. */
+        peer_expect(cy, "[5, 4, 'item/%d', '...']", i);
+    peer_expect(cy, "[64, 4, 8]");
 
     log_in(broker, "ann", ", 'key': 'k'");
     peer_expect(bob, "[15, 1001, 'who/ann', null]");
