@@ -216,7 +216,7 @@ static bool is_synced(const struct crier_engine *engine)
 
 static int take_sync_result(struct crier_engine *engine)
 {
-    if (waits_for_program(engine))
+    if (!crier_barrier_has_passed(engine) && waits_for_program(engine))
         return CRIER_EPENDING;
     if (!crier_barrier_has_passed(engine))
         return engine->phase == CRIER_PHASE_ENDED ? engine->recovery.final_error

@@ -28,6 +28,7 @@ struct packet {
 /* The packets that were read from one socket, and wait to be written to the other. */
 struct lane {
     int fd;
+    bool has_ended;
     size_t first, end;
     struct packet packets[MAX_PACKETS];
 };
@@ -39,15 +40,14 @@ struct proxy {
     struct lane lanes[2];
 };
 
-/* Returns false at the end of the stream. */
-static bool receive_packet(struct proxy *proxy, struct lane *lane)
+static void receive_packet(struct proxy *proxy, struct lane *lane)
 {
     require(lane->end - lane->first < MAX_PACKETS, "too many packets are on their way");
     struct packet *packet = &lane->packets[lane->end++ % MAX_PACKETS];
     ssize_t size = read(lane->fd, packet->bytes, PACKET_SIZE);
     packet->size = (size_t)MAX(size, 0);
     packet->due = seconds_now() + proxy->delay + rng_up_to(&proxy->rng, proxy->jitter);
-    return size > 0;
+    lane->has_ended = size <= 0;
 }
 
 /* Returns the time until the next packet is due, or a second if none waits. */
@@ -63,17 +63,23 @@ static double send_due_packets(struct lane *lane, int to)
     return 1;
 }
 
+/* Returns false once one side has closed, and its last packet is passed on. */
 static bool serve_once(struct proxy *proxy)
 {
     struct lane *lanes = proxy->lanes;
-    struct pollfd waits[] = {{lanes[0].fd, POLLIN, 0}, {lanes[1].fd, POLLIN, 0}};
     double up = send_due_packets(&lanes[0], lanes[1].fd);
     double down = send_due_packets(&lanes[1], lanes[0].fd);
+    struct pollfd waits[2];
+    for (int way = 0; way < 2; way++) {
+        if (lanes[way].has_ended && lanes[way].first == lanes[way].end)
+            return false;
+        waits[way] = (struct pollfd){lanes[way].has_ended ? -1 : lanes[way].fd, POLLIN, 0};
+    }
     long nanoseconds = (long)(MIN(MIN(up, down), 0.5) * 1e9);
     ppoll(waits, 2, &(struct timespec){0, nanoseconds}, NULL);
     for (int way = 0; way < 2; way++)
-        if (waits[way].revents != 0 && !receive_packet(proxy, &lanes[way]))
-            return false;
+        if (waits[way].revents != 0)
+            receive_packet(proxy, &lanes[way]);
     return true;
 }
 

@@ -118,6 +118,6 @@ TEST_EACH(pacing_at_a_light_load, 4)
     pthread_join(sender, NULL);
     crier_close(room.client, WAIT_LIMIT);
     for (int i = 0; i < 2; i++)
-        crier_close(receivers[i].client, WAIT_LIMIT);
+        ck_assert_int_eq(crier_close(receivers[i].client, 1), 0);
     crierd_stop(broker);
 }

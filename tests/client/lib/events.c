@@ -309,6 +309,22 @@ TEST(a_client_with_a_full_queue_still_sends_and_does_not_blame_the_broker)
     stage_close(stage);
 }
 
+TEST(a_sync_that_is_answered_succeeds_although_later_messages_fill_the_queue)
+{
+    struct stage *stage = stage_begin(STAGE(.events = 1, .max_events = 1));
+    crier_subscribe(stage->client, "t", NULL, NULL, 0);
+    ck_assert_int_eq(crier_sync(stage->client, 0), CRIER_ETIMEDOUT);
+    stage_grant(stage, "[2, '...', 't', {}]", "0");
+    struct crier_buffer frames = {0};
+    json_pack_frame(&frames, textf("[64, %d, null]", stage_expect_id(stage, "[8, '...']")));
+    json_pack_frame(&frames, "[4, 0, 't', []]");
+    peer_send_bytes(stage->broker, crier_buffer_span(&frames));
+    assert_ok(crier_sync(stage->client, WAIT_LIMIT));
+    await_event(stage->client, CRIER_EVENT_MESSAGE);
+    crier_buffer_free(&frames);
+    stage_close(stage);
+}
+
 TEST(the_failures_of_an_ended_session_keep_to_the_limit_too)
 {
     struct stage *stage = stage_begin(STAGE(.events = 1, .max_events = 1));
