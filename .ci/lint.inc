@@ -21,11 +21,12 @@ lint-manual:
 lint/%.tidy: %.c $(filter %.h,$(LINTED))
 	@echo '  TIDY     $*.c'
 	@$(call tidy,gnu11)
+# At its usual depth, the analyser spends seconds in the standard library for each C++ test.
 lint/%.tidy: %.cpp $(filter %.h %.hpp,$(LINTED))
 	@echo '  TIDY     $*.cpp'
-	@$(call tidy,c++17)
+	@$(call tidy,c++17 -Xclang -analyzer-config -Xclang max-nodes=30000)
 
-# The argument is the language's standard.
+# The argument is the language's standard, and any further flags.
 tidy = $(MKDIR_P) $(@D) && clang-tidy --quiet $< -- -std=$1 $(TIDY_FLAGS) >$@.log 2>&1 && \
 	mv $@.log $@ || { cat $@.log; exit 1; }
 

@@ -213,6 +213,12 @@ void crier_memory_enable(void)
 #ifdef _MSC_VER
 #pragma section(".CRT$XCT", read)
 __declspec(allocate(".CRT$XCT")) void (*crier_memory_constructor)(void) = crier_memory_enable;
+/* Nothing refers to that pointer, so an optimising linker would drop it. */
+#ifdef _M_IX86
+#pragma comment(linker, "/include:_crier_memory_constructor")
+#else
+#pragma comment(linker, "/include:crier_memory_constructor")
+#endif
 #else
 __attribute__((constructor(101))) static void enable_at_start(void)
 {

@@ -21,6 +21,9 @@ inline constexpr seconds forever{CRIER_FOREVER};
 struct result {
     int code;
 
+    result(int given = 0) : code(given)
+    {
+    }
     explicit operator bool() const
     {
         return code >= 0;

@@ -60,7 +60,7 @@ template <class Lambda> struct slot_of : slot {
 template <class Lambda, class Action> void run_lambda(void *owner, Action action) noexcept
 {
     auto *running = static_cast<slot_of<Lambda> *>(static_cast<slot *>(owner));
-    const std::shared_ptr<slot> keep = running->shared_from_this();
+    const std::shared_ptr<slot> keep = running->weak_from_this().lock();
     state &client = *running->client;
     if (running->is_cancelled || client.is_muted)
         return;
@@ -81,7 +81,7 @@ template <class Lambda, class Action> void run_lambda(void *owner, Action action
 /* libcrier will not call this slot again. */
 inline void finish_slot(void *owner) noexcept
 {
-    const std::shared_ptr<slot> finished = static_cast<slot *>(owner)->shared_from_this();
+    const std::shared_ptr<slot> finished = static_cast<slot *>(owner)->weak_from_this().lock();
     finished->is_cancelled = true;
     finished->client->slots.erase(finished.get());
 }
@@ -154,8 +154,12 @@ template <class Lambda> void on_message(crier *, const crier_message *raw, void 
             finish_slot(owner);
         if (call_with_args(parameters_of<Lambda>(), lambda, message(raw)))
             return;
-        const crier_status status = {CRIER_ERROR, CRIER_ETYPE, 0,
-                                     wrong_args,  "",          crier_message_topic(raw)};
+        crier_status status{};
+        status.kind = CRIER_ERROR;
+        status.error = CRIER_ETYPE;
+        status.text = wrong_args;
+        status.server = "";
+        status.topic = crier_message_topic(raw);
         report_status(nullptr, &status, &client);
     });
 }

@@ -20,7 +20,7 @@ extern "C" void runner_add(const TTest *test, int count);
 
 #define assert_text(text, expected)                 \
     do {                                            \
-        const std::string actual(text);             \
+        const std::string &actual = (text);         \
         ck_assert_str_eq(actual.c_str(), expected); \
     } while (0)
 

@@ -36,6 +36,29 @@ TEST(a_client_that_does_not_poll_holds_its_sender_only_briefly_and_is_told_what_
     player_close(bob);
 }
 
+/* Each side's pool of chunks still follows its peak, which depends on when the ACKs go out. */
+TEST(steady_traffic_reuses_its_memory_and_an_idle_poll_allocates_nothing)
+{
+    const int frames = 20000;
+    struct player *ann = PLAYER("memory:");
+    long count = 0;
+    crier_subscribe(ann->client, "move", count_message, &count, 0);
+    assert_heard(ann, "");
+    unsigned long before = allocation_count();
+    for (int frame = 0; frame < 10; frame++)
+        crier_poll(ann->client, CRIER_FOREVER);
+    ck_assert_uint_eq(allocation_count(), before);
+
+    for (int frame = 0; frame < frames; frame++) {
+        crier_dispatch(ann->client, "move", CRIER_ARGS(frame, 0.5));
+        crier_poll(ann->client, CRIER_FOREVER);
+    }
+    ck_assert_uint_lt(allocation_count() - before, 500);
+    assert_heard(ann, "");
+    ck_assert_int_eq(count, frames);
+    player_close(ann);
+}
+
 static void count_loss(crier *client, const crier_status *status, void *owner)
 {
     (void)client;
