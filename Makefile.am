@@ -69,6 +69,7 @@ check-local:
 endif
 include tests/conformance/Makefile.inc
 include tests/clients/Makefile.inc
+include tests/ports/Makefile.inc
 include tests/release/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc

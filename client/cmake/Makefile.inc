@@ -13,3 +13,4 @@ $(cmake_DATA): %: %.in Makefile
 		-e 's|@CRIER_HAS_TLS[@]|1|' \
 		-e 's|@BUILD_SHARED_LIBS[@]|$(enable_shared)|' \
 		$< >$@
+dist_man_MANS += man/crier-porting.7

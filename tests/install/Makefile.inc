@@ -1,6 +1,7 @@
 TESTS += tests/install/manual
 EXTRA_DIST += \
 	tests/install/common.sh tests/install/fresh tests/install/installed tests/install/manual \
+	tests/install/game.sh tests/install/cmake_game/CMakeLists.txt tests/install/cmake_game/kit.cpp \
 	tests/install/game/CMakeLists.txt tests/install/game/GNUmakefile
 
 # Run this after make install.

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# The shell tests share these: a scratch folder, and a way to run and count tests.
+# The shell tests share these: a scratch folder, a broker, and a way to run and count tests.
 work=$(mktemp -d /tmp/crier-test-XXXXXX)
 daemon='' passed=0 failed=0
 
@@ -23,6 +23,24 @@ try() {
         tail -n 30 "$work/output"
         failed=$((failed + 1))
     fi
+}
+
+# await COMMAND... repeats a command until it succeeds, for at most a minute.
+await() {
+    for _ in $(seq 600); do
+        ! "$@" || return 0
+        sleep 0.1
+    done
+    false
+}
+
+# start_broker CRIERD starts the daemon on a free port, and exports its address as CRIER_SERVER.
+start_broker() {
+    "$1" --listen 127.0.0.1:0 2>"$work/crierd.log" &
+    daemon=$!
+    await grep -qs 'listening on' "$work/crierd.log"
+    CRIER_SERVER=$(sed -n 's/.*listening on \(127[0-9.:]*\).*/\1/p' "$work/crierd.log")
+    export CRIER_SERVER="${CRIER_SERVER:?crierd did not start: $(cat "$work/crierd.log")}"
 }
 
 print_totals() {
