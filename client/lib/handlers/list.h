@@ -44,6 +44,15 @@ static inline void crier_list_remove(struct crier_list *node)
     node->next->previous = node->previous;
 }
 
+/* Remove the first node, which must exist, and return it. */
+static inline struct crier_list *crier_list_pop_front(struct crier_list *list)
+{
+    struct crier_list *first = list->next;
+    list->next = first->next;
+    list->next->previous = list;
+    return first;
+}
+
 /* Move every item of `from` to the end of `list`. */
 static inline void crier_list_take_all(struct crier_list *list, struct crier_list *from)
 {

@@ -158,8 +158,7 @@ double crier_updates_next_time(const struct crier_updates *updates)
 void crier_updates_continue(struct crier_engine *engine, double now, double deadline)
 {
     while (crier_updates_next_time(&engine->updates) <= now) {
-        struct crier_update *update = paused_at(engine->updates.paused.next);
-        crier_list_remove(&update->pause.link);
+        struct crier_update *update = paused_at(crier_list_pop_front(&engine->updates.paused));
         update->step = WAITING;
         if (update->pause.result == 0)
             begin_again(engine, update, CRIER_ECONFLICT);
@@ -322,6 +321,5 @@ void crier_updates_close(struct crier_engine *engine)
 void crier_updates_abandon(struct crier_engine *engine)
 {
     crier_updates_continue(engine, engine->environment.now(), INFINITY);
-    while (!crier_list_is_empty(&engine->updates.all))
-        finish(engine, update_at(engine->updates.all.next), crier_failure(CRIER_ECLOSED));
+    crier_updates_close(engine);
 }

@@ -97,7 +97,7 @@ TEST_EACH(a_read_tells_when_its_bytes_arrived_and_not_when_they_were_read, 2)
     listen_to(ann, "t", "ann", 0);
     assert_heard(ann, "");
 
-    double sent, polled;
+    double sent = 0, polled = 0;
     /* The kernel turns its stamps on a moment after the first socket asks for them. */
     for (transport->arrival = 0; transport->arrival == 0;) {
         sent = seconds_now();

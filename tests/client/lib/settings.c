@@ -106,6 +106,7 @@ TEST_EACH(a_will_that_changed_during_an_outage_reaches_a_resumed_session, 2)
 
     listen_to(bob, "will", "bob", 0);
     assert_ok(crier_kick(bob->client, "ann", 0, NULL, NULL));
+    assert_ok(crier_sync(bob->client, WAIT_LIMIT)); /* The will may follow the reply to a kick. */
     assert_heard(bob, _i ? "" : "bob will [\"second\"]\n");
     crier_close(ann->client, 0);
     player_close(bob);
