@@ -39,6 +39,7 @@ include client/kit/Makefile.inc
 include client/cli/Makefile.inc
 include client/patrol/Makefile.inc
 include client/examples/Makefile.inc
+include client/js/Makefile.inc
 include client/python/Makefile.inc
 include man/Makefile.inc
 
