@@ -25,7 +25,7 @@ class Connecting(Scenario):
         self.ann.do("sync")
         self.assertEqual(self.bob_hears(), [0, 1, 2])
 
-    def test_closing_does_not_wait_for_a_broker_that_is_away(self):
+    def test_a_client_can_be_closed_while_its_broker_is_away(self):
         self.proxy = self.make_proxy()
         self.open()
         self.assertEqual(self.ann.expect("disconnected")["error"], "connect")
