@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 
@@ -29,7 +29,8 @@ class Certificate:
 
 
 def begin_certificate(subject: str, issuer: str,
-                      key: ec.EllipticCurvePrivateKey) -> x509.CertificateBuilder:
+                      key: ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
+                      ) -> x509.CertificateBuilder:
     now = datetime.datetime.now(datetime.timezone.utc).replace(tzinfo=None)
     day = datetime.timedelta(days=1)
     names = [x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
@@ -40,9 +41,10 @@ def begin_certificate(subject: str, issuer: str,
         not_valid_after=now + day)
 
 
-def make_certificate(folder: Path, address: str) -> Certificate:
+def make_certificate(folder: Path, address: str, uses_rsa: bool = False) -> Certificate:
     """Make a new authority, and have it sign a certificate for an IP address."""
-    ca_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+    ca_key, key = (rsa.generate_private_key(65537, 2048) if uses_rsa
+                   else ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
     ca_name = f"authority for {address}"
     ca = begin_certificate(ca_name, ca_name, ca_key).add_extension(
         x509.BasicConstraints(ca=True, path_length=None), critical=True)
