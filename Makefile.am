@@ -40,6 +40,7 @@ include client/cli/Makefile.inc
 include client/patrol/Makefile.inc
 include client/examples/Makefile.inc
 include client/js/Makefile.inc
+include client/csharp/Makefile.inc
 include client/python/Makefile.inc
 include man/Makefile.inc
 

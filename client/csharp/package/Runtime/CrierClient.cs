@@ -13,9 +13,10 @@ namespace Crier
     /// handlers, events and the continuations of tasks run inside it, and nowhere else.
     /// </summary>
     /// <remarks>
-    /// The client connects, and connects again, by itself, and can be used meanwhile. What it accepts is
-    /// sent once and in order, or <see cref="StatusChanged"/> says otherwise. A client belongs to one
-    /// thread at a time. Only <see cref="Wait(Task)"/> and <see cref="Dispose"/> wait for the network.
+    /// The client connects, and connects again, by itself, and can be used meanwhile. What it
+    /// accepts is sent once and in order, or <see cref="StatusChanged"/> says otherwise. A client
+    /// belongs to one thread at a time. Only <see cref="Wait(Task)"/> and <see cref="Dispose"/>
+    /// wait for the network.
     /// </remarks>
     public sealed partial class CrierClient : IDisposable
     {
@@ -38,7 +39,9 @@ namespace Crier
             _session = _engine.Session;
         }
 
-        /// <summary>Tells what happens to the connection, and every loss and refusal that no task shows.</summary>
+        /// <summary>
+        /// Tells what happens to the connection, and every loss and refusal that no task shows.
+        /// </summary>
         public event Action<Status>? StatusChanged
         {
             add => _session.Callbacks.StatusChanged += value;
@@ -46,8 +49,8 @@ namespace Crier
         }
 
         /// <summary>
-        /// Gives an exception that a handler threw. The session and the other handlers go on. If nobody
-        /// listens here, the exception is written to <see cref="Console.Error"/>.
+        /// Gives an exception that a handler threw. The session and the other handlers go on. If
+        /// nobody listens here, the exception is written to <see cref="Console.Error"/>.
         /// </summary>
         public event Action<Exception>? HandlerFailed
         {
@@ -58,10 +61,15 @@ namespace Crier
         /// <summary>Whether a broker has accepted the present connection.</summary>
         public bool IsConnected => _session.IsOnline;
 
-        /// <summary>The size of the largest frame that the session may send, or 0 before the first session.</summary>
+        /// <summary>
+        /// The size of the largest frame that the session may send, or 0 before the first session.
+        /// </summary>
         public int MaxSend => _session.MaxSend;
 
-        /// <summary>The bytes that wait to be sent or acknowledged, which <see cref="CrierOptions.MaxQueue"/> limits.</summary>
+        /// <summary>
+        /// The bytes that wait to be sent or acknowledged, which
+        /// <see cref="CrierOptions.MaxQueue"/> limits.
+        /// </summary>
         public int QueuedBytes => _session.QueuedBytes;
 
         /// <summary>Polls within <see cref="CrierOptions.PollBudget"/>.</summary>
@@ -69,19 +77,22 @@ namespace Crier
         public int Poll() => Poll(_options.PollBudget);
 
         /// <summary>
-        /// Connects, reads, runs handlers and writes, as far as it can without waiting. It overruns the
-        /// budget by one message's handlers and one write at most. A negative budget is no limit.
+        /// Connects, reads, runs handlers and writes, as far as it can without waiting. It overruns
+        /// the budget by one message's handlers and one write at most. A negative budget is no
+        /// limit.
         /// </summary>
         /// <returns>How many times a handler was given a message.</returns>
         /// <exception cref="InvalidOperationException">A handler tried to poll.</exception>
         public int Poll(TimeSpan budget) => Poll(budget, isFrame: true);
 
-        /// <summary>Writes what is queued now, rather than in the next poll. It runs no handler.</summary>
+        /// <summary>
+        /// Writes what is queued now, rather than in the next poll. It runs no handler.
+        /// </summary>
         public void Flush() => _engine.Connection.Write(Clock.After(_options.PollBudget));
 
         /// <summary>
-        /// Polls until a task completes, and throws if it failed. This is for a program without a frame
-        /// loop, where nothing else would complete the client's tasks.
+        /// Polls until a task completes, and throws if it failed. This is for a program without a
+        /// frame loop, where nothing else would complete the client's tasks.
         /// </summary>
         /// <exception cref="InvalidOperationException">A handler tried to wait.</exception>
         public void Wait(Task task)
@@ -89,7 +100,8 @@ namespace Crier
             Require.NotNull(task, nameof(task));
             while (!task.IsCompleted)
             {
-                if (Poll(TimeSpan.FromMilliseconds(20), isFrame: false) == 0 && !task.IsCompleted && _session.Callbacks.IsEmpty)
+                if (Poll(TimeSpan.FromMilliseconds(20), isFrame: false) == 0 && !task.IsCompleted
+                    && _session.Callbacks.IsEmpty)
                 {
                     Thread.Sleep(1);
                 }
@@ -107,51 +119,70 @@ namespace Crier
         }
 
         /// <summary>
-        /// Completes when the broker has carried out every earlier request but calls, and the messages
-        /// and snapshots that were due by then are handled. This is also how to wait for a connection,
-        /// or for space in a full queue.
+        /// Completes when the broker has carried out every earlier request but calls, and the
+        /// messages and snapshots that were due by then are handled. This is also how to wait for a
+        /// connection, or for space in a full queue.
         /// </summary>
         /// <exception cref="CrierException">
-        /// Since the last sync, a request without a task has failed or one has come into doubt; or every
-        /// server refuses the token; or the client has ended.
+        /// Since the last sync, a request without a task has failed or one has come into doubt; or
+        /// every server refuses the token; or the client has ended.
         /// </exception>
-        public Task SyncAsync(CancellationToken cancellation = default) => Start<bool>(_engine.Syncs.Begin, cancellation);
+        public Task SyncAsync(CancellationToken cancellation = default) =>
+            Start<bool>(_engine.Syncs.Begin, cancellation);
 
         /// <summary>
-        /// Replaces the token with another of the same user, without reconnecting. If the broker refuses
-        /// it, a status says so and the earlier token stays in use.
+        /// Replaces the token with another of the same user, without reconnecting. If the broker
+        /// refuses it, a status says so and the earlier token stays in use.
         /// </summary>
-        /// <exception cref="CrierException">The client has ended, or the broker is too old.</exception>
+        /// <exception cref="CrierException">
+        /// The client has ended, or the broker is too old.
+        /// </exception>
         public void SetToken(string token) =>
-            _engine.SetToken(CrierOptions.RequireToken(Require.NotNull(token, nameof(token)), nameof(token)));
+            _engine.SetToken(
+                CrierOptions.RequireToken(Require.NotNull(token, nameof(token)), nameof(token)));
 
-        /// <summary>Replaces the will of this and every later session, or with null removes it.</summary>
-        /// <exception cref="CrierException">The client has ended, or the broker is too old.</exception>
-        public void SetWill(Will? will) => _engine.Connection.Will.Change(will?.Encoded ?? Value.Nil);
+        /// <summary>
+        /// Replaces the will of this and every later session, or with null removes it.
+        /// </summary>
+        /// <exception cref="CrierException">
+        /// The client has ended, or the broker is too old.
+        /// </exception>
+        public void SetWill(Will? will) =>
+            _engine.Connection.Will.Change(will?.Encoded ?? Value.Nil);
 
-        /// <summary>Ends every session of a user. Where the broker has users, this needs the right <c>admin</c>.</summary>
+        /// <summary>
+        /// Ends every session of a user. Where the broker has users, this needs the right
+        /// <c>admin</c>.
+        /// </summary>
         /// <param name="user">The user's name.</param>
-        /// <param name="ban">How long new sessions are refused: 30 days at most. Zero lifts a ban.</param>
+        /// <param name="ban">
+        /// How long new sessions are refused: 30 days at most. Zero lifts a ban.
+        /// </param>
         /// <param name="cancellation">Ends the wait, but not the request.</param>
         /// <returns>How many sessions ended on this client's broker.</returns>
-        public Task<int> KickAsync(string user, TimeSpan ban = default, CancellationToken cancellation = default)
+        public Task<int> KickAsync(
+            string user, TimeSpan ban = default, CancellationToken cancellation = default)
         {
             Require.Name(Require.NotNull(user, nameof(user)), nameof(user));
             Require.InRange(ban, TimeSpan.Zero, TimeSpan.FromDays(30), nameof(ban));
-            return Start<int>(completion => Kick.Begin(_session, user, ban, completion), cancellation);
+            return Start<int>(
+                completion => Kick.Begin(_session, user, ban, completion), cancellation);
         }
 
         /// <summary>
-        /// Sends what is queued and says goodbye, without blocking: keep polling until the task completes.
-        /// The client takes no new request, and the tasks that are still open at the end fail.
+        /// Sends what is queued and says goodbye, without blocking: keep polling until the task
+        /// completes. The client takes no new request, and the tasks that are still open at the end
+        /// fail.
         /// </summary>
-        /// <returns>How many messages since the last sync the broker is not known to have carried out.</returns>
+        /// <returns>
+        /// How many messages since the last sync the broker is not known to have carried out.
+        /// </returns>
         public Task<int> CloseAsync(TimeSpan timeout) => _engine.Close(timeout);
 
         /// <summary>
-        /// Closes as <see cref="CloseAsync"/> does, but waits: for one round trip as a rule, and for
-        /// <see cref="CrierOptions.DisposeTimeout"/> at most. No handler gets another message. From a
-        /// handler or a continuation, the wait comes at the end of the present poll.
+        /// Closes as <see cref="CloseAsync"/> does, but waits: for one round trip as a rule, and
+        /// for <see cref="CrierOptions.DisposeTimeout"/> at most. No handler gets another message.
+        /// From a handler or a continuation, the wait comes at the end of the present poll.
         /// </summary>
         public void Dispose()
         {
@@ -161,6 +192,10 @@ namespace Crier
             if (!_isPolling)
             {
                 Wait(closing);
+                while (!_session.Callbacks.IsEmpty)
+                {
+                    Poll(Timeout.InfiniteTimeSpan, isFrame: false);
+                }
             }
         }
 
@@ -168,7 +203,8 @@ namespace Crier
         {
             if (_isPolling)
             {
-                throw new InvalidOperationException("A handler cannot poll or wait, and nor can a second thread.");
+                throw new InvalidOperationException(
+                    "A handler cannot poll or wait, and nor can a second thread.");
             }
 
             int before = _session.Callbacks.Delivered;
@@ -190,7 +226,9 @@ namespace Crier
             return _session.Callbacks.Delivered - before;
         }
 
-        /// <summary>Begins a request. If the client refuses it at once, the task has failed already.</summary>
+        /// <summary>
+        /// Begins a request. If the client refuses it at once, the task has failed already.
+        /// </summary>
         private Task<T> Start<T>(Action<Completion<T>> begin, CancellationToken cancellation)
         {
             if (cancellation.IsCancellationRequested)

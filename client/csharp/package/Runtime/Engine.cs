@@ -9,9 +9,10 @@ using Crier.Wire;
 namespace Crier
 {
     /// <summary>
-    /// Puts the parts together, and runs one poll. Each folder uses only those after it in this list:
-    /// Connections (getting and keeping a connection), Transports (sockets, TLS and WebSocket), Requests
-    /// (one class for each kind), Sessions (queues and accounting), and Wire with Values (MessagePack).
+    /// Puts the parts together, and runs one poll. Each folder uses only those after it in this
+    /// list: Connections (getting and keeping a connection), Transports (sockets, TLS and
+    /// WebSocket), Requests (one class for each kind), Sessions (queues and accounting), and Wire
+    /// with Values (MessagePack).
     /// </summary>
     internal sealed class Engine
     {
@@ -42,7 +43,9 @@ namespace Crier
 
         public Syncs Syncs { get; }
 
-        /// <summary><paramref name="isFrame"/> is false for the polls of a wait, which have no rhythm.</summary>
+        /// <summary>
+        /// <paramref name="isFrame"/> is false for the polls of a wait, which have no rhythm.
+        /// </summary>
         public void Poll(TimeSpan budget, bool isFrame)
         {
             double now = Clock.Now, deadline = Clock.After(budget);
@@ -95,7 +98,10 @@ namespace Crier
             return _goodbye.Completion.Task;
         }
 
-        /// <summary>Runs callbacks and handles frames, at least one. Returns false if the deadline passed first.</summary>
+        /// <summary>
+        /// Runs callbacks and handles frames, at least one. Returns false if the deadline passed
+        /// first.
+        /// </summary>
         private bool Read(double deadline)
         {
             do
@@ -153,10 +159,21 @@ namespace Crier
             }
         }
 
-        /// <summary>With nothing to send, each server is tried once at most, and only if one may have our session.</summary>
-        private bool IsOver(Goodbye goodbye) =>
-            goodbye.IsAnswered || Clock.Now >= goodbye.Deadline || Session.FinalError != null || Connection.Servers.Refusal != null
-            || (!Session.IsOnline && (Connection.Servers.HaveAllFailed || (Session.Id == null && Connection.IsIdle))
-                && !Recovery.HasPendingMessages(Session));
+        /// <summary>
+        /// With nothing to send, each server is tried once at most, and only if one may have our
+        /// session.
+        /// </summary>
+        private bool IsOver(Goodbye goodbye)
+        {
+            bool canGoOn = Session.FinalError == null && Connection.Servers.Refusal == null;
+            if (goodbye.IsAnswered || Clock.Now >= goodbye.Deadline || !canGoOn)
+            {
+                return true;
+            }
+
+            bool mayHaveSession = Session.Id != null || Connection.IsOpen;
+            return !Session.IsOnline && (Connection.Servers.HaveAllFailed || !mayHaveSession)
+                && !Recovery.HasPendingMessages(Session);
+        }
     }
 }

@@ -8,7 +8,9 @@ using Crier.Wire;
 
 namespace Crier
 {
-    /// <summary>Passes each frame from the broker to the part of the client that it concerns.</summary>
+    /// <summary>
+    /// Passes each frame from the broker to the part of the client that it concerns.
+    /// </summary>
     internal sealed class FrameHandler
     {
         private readonly Session _session;
@@ -52,7 +54,8 @@ namespace Crier
                 case Op.Call:
                     Worker.OnCall(frame);
                     break;
-                case Op.Watch when _session.Requests.Find(frame.Id) is { Handler: Watcher watcher } request:
+                case Op.Watch when _session.Requests.Find(
+                    frame.Id) is { Handler: Watcher watcher } request:
                     watcher.OnChange(request, frame);
                     break;
                 case Op.Ack when !(frame.First.TryGetInt64(out long offset) && _session.Stream.Acknowledge(offset)):
@@ -70,22 +73,29 @@ namespace Crier
                     OnGap(frame.First.TryGetInt64(out long count) && count >= 0 ? count : -1);
                     break;
                 case Op.Held:
-                    _connection.Heartbeat.Stall("the broker is holding this client's requests back");
+                    _connection.Heartbeat.Stall(
+                        "the broker is holding this client's requests back");
                     _connection.Pacing?.Rhythm.Forget();
                     break;
             }
         }
 
-        /// <summary>crierd 0.1.0 sends no details. Only its text tells a revocation from a denied DISPATCH.</summary>
+        /// <summary>
+        /// crierd 0.1.0 sends no details. Only its text tells a revocation from a denied DISPATCH.
+        /// </summary>
         private static string? FindRevoked(in Frame frame, string kind, string before, string after)
         {
             if (!frame.Third.IsNil || !frame.Second.TryGetString(out string? text))
             {
-                return frame.Third[kind].TryGetString(out string? topic) ? Text.MakePrintable(topic, Protocol.MaxTopic) : null;
+                return frame.Third[kind].TryGetString(out string? topic)
+                    ? Text.MakePrintable(topic, Protocol.MaxTopic)
+                    : null;
             }
 
-            int start = text.IndexOf(before, StringComparison.Ordinal), end = text.Length - after.Length;
-            return start >= 0 && start + before.Length < end && text.EndsWith(after, StringComparison.Ordinal)
+            int start = text.IndexOf(before, StringComparison.Ordinal);
+            int end = text.Length - after.Length;
+            return start >= 0 && start + before.Length < end
+                && text.EndsWith(after, StringComparison.Ordinal)
                 ? Text.MakePrintable(text[(start + before.Length)..end], Protocol.MaxTopic)
                 : null;
         }
@@ -99,7 +109,8 @@ namespace Crier
         {
             if (isResumed)
             {
-                _session.Callbacks.Report(StatusKind.Resumed, "connected again, with nothing missing");
+                _session.Callbacks.Report(
+                    StatusKind.Resumed, "connected again, with nothing missing");
                 return;
             }
 
@@ -107,10 +118,12 @@ namespace Crier
             RenewWatches(isNewSession: true);
             Entries.RenewOwned();
             Worker.Renew();
-            _session.Callbacks.Report(StatusKind.Connected, $"connected to {_session.Callbacks.Server}");
+            _session.Callbacks.Report(
+                StatusKind.Connected, $"connected to {_session.Callbacks.Server}");
             if (_session.Number > 1)
             {
-                _session.Callbacks.Report(StatusKind.Gap, "the last session ended: messages may be missing", count: -1);
+                _session.Callbacks.Report(
+                    StatusKind.Gap, "the last session ended: messages may be missing", count: -1);
             }
         }
 
@@ -119,7 +132,8 @@ namespace Crier
             RenewWatches(isNewSession: false);
             if (count >= 0)
             {
-                string text = $"the broker dropped {count} message{(count == 1 ? "" : "s")}: this client fell behind";
+                string text =
+                    $"the broker dropped {count} message{(count == 1 ? "" : "s")}: this client fell behind";
                 _session.Callbacks.Report(StatusKind.Gap, text, count: count);
                 return;
             }
@@ -127,7 +141,8 @@ namespace Crier
             // The back plane was down. Only a replay can show what other brokers cached meanwhile.
             Subscriptions.Renew();
             Entries.RenewOwned();
-            _session.Callbacks.Report(StatusKind.Gap, "messages from other brokers may be missing", count: -1);
+            _session.Callbacks.Report(
+                StatusKind.Gap, "messages from other brokers may be missing", count: -1);
         }
 
         private void RenewWatches(bool isNewSession)
@@ -139,16 +154,22 @@ namespace Crier
         }
 
         private void OnRefusal(Request request, in Frame frame) => _session.Requests.Fail(
-            request, request.Op is Op.Ping or Op.Bye ? throw Protocol.Violation("it refused a PING or BYE") : ErrorFrame.Read(frame));
+            request,
+            request.Op is Op.Ping or Op.Bye
+                ? throw Protocol.Violation("it refused a PING or BYE")
+                : ErrorFrame.Read(frame));
 
-        /// <summary>The error is for the connection, a revoked right, or a DISPATCH or ANSWER.</summary>
+        /// <summary>
+        /// The error is for the connection, a revoked right, or a DISPATCH or ANSWER.
+        /// </summary>
         private void OnErrorWithoutRequest(in Frame frame)
         {
             string name = ErrorFrame.ReadName(frame);
             if (name == "shutting_down" && frame.Third["received"].TryGetInt64(out long offset)
                 && offset >= _session.Stream.Output.Start && _session.Stream.Acknowledge(offset))
             {
-                // The broker carried out our stream exactly so far, and the next session sends the rest.
+                // The broker carried out our stream exactly so far, and the next session sends the
+                // rest.
                 _session.WasStopped = true;
                 _session.Id = null;
             }
@@ -168,8 +189,10 @@ namespace Crier
                 return;
             }
 
-            string? pattern = FindRevoked(frame, "subscribe", " may no longer read ", ": the subscription has ended");
-            string? will = FindRevoked(frame, "will", " may no longer write ", ": the will is dropped");
+            string? pattern = FindRevoked(
+                frame, "subscribe", " may no longer read ", ": the subscription has ended");
+            string? will =
+                FindRevoked(frame, "will", " may no longer write ", ": the will is dropped");
             frame.Third["serve"].TryGetString(out string? service);
             if (pattern != null)
             {

@@ -6,8 +6,8 @@ using Crier.Wire;
 namespace Crier
 {
     /// <summary>
-    /// A call that this worker was given. Answer it or fail it once, in its handler or later, on the
-    /// thread that polls. Until then it counts against the service's concurrency.
+    /// A call that this worker was given. Answer it or fail it once, in its handler or later, on
+    /// the thread that polls. Until then it counts against the service's concurrency.
     /// </summary>
     public sealed class IncomingCall
     {
@@ -21,7 +21,9 @@ namespace Crier
             _session = session;
             _sessionNumber = session.Number;
             _number = number;
-            _deadline = message.TimeLeft is TimeSpan left ? Clock.After(left) : double.PositiveInfinity;
+            _deadline = message.TimeLeft is TimeSpan left
+                ? Clock.After(left)
+                : double.PositiveInfinity;
             Message = message;
         }
 
@@ -31,8 +33,12 @@ namespace Crier
         /// <summary>Whether the call has been answered or failed.</summary>
         public bool IsAnswered { get; private set; }
 
-        /// <summary>Sends the answer. Returns false if the call's time is up or its session has ended.</summary>
-        /// <exception cref="CrierException">The queue is full or the answer is too large. The call is still unanswered.</exception>
+        /// <summary>
+        /// Sends the answer. Returns false if the call's time is up or its session has ended.
+        /// </summary>
+        /// <exception cref="CrierException">
+        /// The queue is full or the answer is too large. The call is still unanswered.
+        /// </exception>
         /// <exception cref="InvalidOperationException">The call was answered already.</exception>
         public bool Answer(in Args args = default)
         {
@@ -59,11 +65,12 @@ namespace Crier
             bool isAwaited = IsAwaited();
             IsAnswered = true;
 
-            // The broker counts even a late call until it has an answer. A failure is small, and there
-            // is one at most for each call, so a full outbox takes it too.
+            // The broker counts even a late call until it has an answer. A failure is small, and
+            // there is one at most for each call, so a full outbox takes it too.
             if (IsInSession())
             {
-                _session.Encoder.BeginFrame(Op.Answer, 0, 3).Integer(_number).Value(Value.Nil).String(plain)
+                _session.Encoder.BeginFrame(Op.Answer, 0, 3).Integer(_number).Value(Value.Nil)
+                    .String(plain)
                     .EndFrame(_session.Outbox.Frames);
             }
 

@@ -8,16 +8,20 @@ namespace Crier
         /// <summary>A new session began.</summary>
         Connected,
 
-        /// <summary>The broker has been silent for half the timeout, or is not reading for now.</summary>
+        /// <summary>
+        /// The broker has been silent for half the timeout, or is not reading for now.
+        /// </summary>
         Stalled,
 
         /// <summary>
-        /// The connection was lost, or every server has been tried in vain. The client queues what is
-        /// sent and keeps trying, unless it was replaced or kicked.
+        /// The connection was lost, or every server has been tried in vain. The client queues what
+        /// is sent and keeps trying, unless it was replaced or kicked.
         /// </summary>
         Disconnected,
 
-        /// <summary>After a stall or a lost connection, the session goes on with nothing missing.</summary>
+        /// <summary>
+        /// After a stall or a lost connection, the session goes on with nothing missing.
+        /// </summary>
         Resumed,
 
         /// <summary>
@@ -27,8 +31,8 @@ namespace Crier
         Gap,
 
         /// <summary>
-        /// A session ended with <see cref="Status.Count"/> requests written and not confirmed. They are
-        /// not sent again.
+        /// A session ended with <see cref="Status.Count"/> requests written and not confirmed. They
+        /// are not sent again.
         /// </summary>
         InDoubt,
 
@@ -48,7 +52,8 @@ namespace Crier
     /// <summary>Something that happened to the connection or the session.</summary>
     public sealed class Status
     {
-        internal Status(StatusKind kind, string text, CrierException? error, long count, string server)
+        internal Status(
+            StatusKind kind, string text, CrierException? error, long count, string server)
         {
             Kind = kind;
             Text = text;
@@ -63,7 +68,9 @@ namespace Crier
         /// <summary>One printable line that says what happened, for a log or a player.</summary>
         public string Text { get; }
 
-        /// <summary>The cause, with its code and topic, of Disconnected, InDoubt or Error. Otherwise null.</summary>
+        /// <summary>
+        /// The cause, with its code and topic, of Disconnected, InDoubt or Error. Otherwise null.
+        /// </summary>
         public CrierException? Error { get; }
 
         /// <summary>A number whose meaning <see cref="Kind"/> gives.</summary>

@@ -8,11 +8,13 @@ namespace Crier
 {
     /// <summary>
     /// A local mirror of the cached entries that match a pattern, in no particular order. It lasts
-    /// across sessions: after a gap, the client compares it with the broker and tells the differences.
+    /// across sessions: after a gap, the client compares it with the broker and tells the
+    /// differences.
     /// </summary>
     /// <remarks>
-    /// The events run inside <see cref="CrierClient.Poll()"/>, when the mirror already shows the change.
-    /// An entry's args last until that entry changes; use <see cref="Message.Copy"/> to keep them longer.
+    /// The events run inside <see cref="CrierClient.Poll()"/>, when the mirror already shows the
+    /// change. An entry's args last until that entry changes; use <see cref="Message.Copy"/> to
+    /// keep them longer.
     /// </remarks>
     public sealed class Watch : IReadOnlyCollection<Message>, IDisposable
     {
@@ -27,14 +29,18 @@ namespace Crier
             remove => _watcher.Added -= value;
         }
 
-        /// <summary>An entry was stored again. A client that is behind may hear only the newest change.</summary>
+        /// <summary>
+        /// An entry was stored again. A client that is behind may hear only the newest change.
+        /// </summary>
         public event Action<Message>? Changed
         {
             add => _watcher.Changed += value;
             remove => _watcher.Changed -= value;
         }
 
-        /// <summary>An entry was pulled, expired or lost its owner. The message is its last one.</summary>
+        /// <summary>
+        /// An entry was pulled, expired or lost its owner. The message is its last one.
+        /// </summary>
         public event Action<Message>? Removed
         {
             add => _watcher.Removed += value;

@@ -4,8 +4,8 @@ using UnityEngine;
 namespace Crier
 {
     /// <summary>
-    /// Owns a <see cref="CrierClient"/>. It polls in Update, before other scripts, writes in LateUpdate
-    /// what they have sent, and closes the client when it is destroyed.
+    /// Owns a <see cref="CrierClient"/>. It polls in Update, before other scripts, writes in
+    /// LateUpdate what they have sent, and closes the client when it is destroyed.
     /// </summary>
     [DefaultExecutionOrder(-100)]
     public sealed class CrierBehaviour : MonoBehaviour
@@ -21,17 +21,24 @@ namespace Crier
 
         private CrierClient _client;
 
-        /// <summary>The addresses of the broker. Set them before the first use of <see cref="Client"/>.</summary>
+        /// <summary>
+        /// The addresses of the broker. Set them before the first use of <see cref="Client"/>.
+        /// </summary>
         public string Servers
         {
             get => _servers;
             set => _servers = value;
         }
 
-        /// <summary>The name, token and so on. Set them before the first use of <see cref="Client"/>.</summary>
-        public CrierOptions Options { get; } = new CrierOptions { DisposeTimeout = TimeSpan.FromMilliseconds(250) };
+        /// <summary>
+        /// The name, token and so on. Set them before the first use of <see cref="Client"/>.
+        /// </summary>
+        public CrierOptions Options { get; } =
+            new CrierOptions { DisposeTimeout = TimeSpan.FromMilliseconds(250) };
 
-        /// <summary>The client, which is made at its first use. So a game can log in before it connects.</summary>
+        /// <summary>
+        /// The client, which is made at its first use. So a game can log in before it connects.
+        /// </summary>
         public CrierClient Client => _client ??= MakeClient();
 
         private CrierClient MakeClient()

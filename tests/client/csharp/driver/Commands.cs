@@ -7,11 +7,14 @@ using Newtonsoft.Json.Linq;
 
 namespace Crier.Driver
 {
-    /// <summary>Turns the scenarios' commands into calls of the client, and prints what a program would see.</summary>
+    /// <summary>
+    /// Turns the scenarios' commands into calls of the client, and prints what a program would see.
+    /// </summary>
     internal sealed class Commands : IDisposable
     {
         private readonly Action<JObject> _print;
-        private readonly Dictionary<long, IDisposable> _registrations = new Dictionary<long, IDisposable>();
+        private readonly Dictionary<long, IDisposable> _registrations =
+            new Dictionary<long, IDisposable>();
         private readonly List<IncomingCall> _calls = new List<IncomingCall>();
         private CrierClient _client;
 
@@ -36,7 +39,9 @@ namespace Crier.Driver
             JObject result;
             try
             {
-                result = await RunAsync(command, (long)command["id"], (string)(command["topic"] ?? command["pattern"])) ?? new JObject();
+                result = await RunAsync(
+                    command, (long)command["id"], (string)(command["topic"] ?? command["pattern"]))
+                    ?? new JObject();
             }
             catch (CrierException error)
             {
@@ -50,7 +55,9 @@ namespace Crier.Driver
         private static bool Flag(JObject command, string name) => (bool?)command[name] ?? false;
 
         private static Will ToWill(JToken will) =>
-            will == null || will.Type == JTokenType.Null ? null : Will.Dispatch((string)will["topic"], Json.ToArgs(will["args"]));
+            will == null || will.Type == JTokenType.Null
+                ? null
+                : Will.Dispatch((string)will["topic"], Json.ToArgs(will["args"]));
 
         private static JObject Describe(CrierException error, string text) => error == null
             ? new JObject { ["text"] = text }
@@ -89,13 +96,21 @@ namespace Crier.Driver
                 case "cache_if":
                     return new JObject { ["version"] = await _client.CacheAsync(topic, args, ifVersion: (long)command["version"]) };
                 case "pull":
-                    return await _client.PullAsync(topic, Flag(command, "keep"), Flag(command, "quiet"), Flag(command, "meta")) is Message found
+                    return await _client.PullAsync(
+                        topic,
+                        Flag(command, "keep"),
+                        Flag(command, "quiet"),
+                        Flag(command, "meta")) is Message found
                         ? Describe(found)
                         : new JObject { ["error"] = "not_found", ["text"] = "nothing is cached" };
                 case "increment":
-                    return Describe(await _client.UpdateAsync(topic, current => current.Count == 0 ? 1 : current[0].GetInt64() + 1));
+                    return Describe(
+                        await _client.UpdateAsync(
+                            topic, current => current.Count == 0 ? 1 : current[0].GetInt64() + 1));
                 case "call":
-                    return Describe(await _client.CallAsync(topic, args, Json.ToTime(command["timeout"]), Flag(command, "retry")));
+                    return Describe(
+                        await _client.CallAsync(
+                            topic, args, Json.ToTime(command["timeout"]), Flag(command, "retry")));
                 case "mirror":
                     var watch = (Watch)_registrations[(long)command["of"]];
                     return new JObject { ["entries"] = new JObject(watch.Select(entry => new JProperty(entry.Topic, Json.FromArgs(entry)))) };
@@ -120,10 +135,19 @@ namespace Crier.Driver
                     break;
                 case "cache":
                     TimeSpan ttl = Json.ToTime(command["ttl"]) ?? default;
-                    _client.Cache(topic, args, ttl, Flag(command, "announce"), Flag(command, "owned"), (int?)command["history"] ?? 1);
+                    _client.Cache(
+                        topic,
+                        args,
+                        ttl,
+                        Flag(command, "announce"),
+                        Flag(command, "owned"),
+                        (int?)command["history"] ?? 1);
                     break;
                 case "serve":
-                    _registrations[id] = _client.Serve(topic, call => OnCall(call, command, id), (int?)command["concurrency"] ?? 16);
+                    _registrations[id] = _client.Serve(
+                        topic,
+                        call => OnCall(call, command, id),
+                        (int?)command["concurrency"] ?? 16);
                     break;
                 case "answer" when command["failure"] != null:
                     _calls[(int)command["call"]].Fail((string)command["failure"]);
@@ -155,7 +179,9 @@ namespace Crier.Driver
             options.Name = (string)command["name"];
             options.Key = (string)command["key"];
             options.Token = (string)command["token"];
-            options.TrustedCertificates = command["ca_file"] == null ? null : File.ReadAllText((string)command["ca_file"]);
+            options.TrustedCertificates = command["ca_file"] == null
+                ? null
+                : File.ReadAllText((string)command["ca_file"]);
             options.Echo = (bool?)command["echo"] ?? options.Echo;
             options.Linger = Json.ToTime(command["linger"]) ?? options.Linger;
             options.Timeout = Json.ToTime(command["timeout"]) ?? options.Timeout;
@@ -165,8 +191,10 @@ namespace Crier.Driver
 
             _registrations.Clear();
             _calls.Clear();
-            _client = new CrierClient(string.Join(",", command["servers"].Values<string>()), options);
-            _client.HandlerFailed += error => Print("exception", new JObject { ["text"] = error.Message });
+            _client =
+                new CrierClient(string.Join(",", command["servers"].Values<string>()), options);
+            _client.HandlerFailed += error =>
+                Print("exception", new JObject { ["text"] = error.Message });
             _client.StatusChanged += status =>
             {
                 JObject fields = Describe(status.Error, status.Text);

@@ -17,8 +17,10 @@ namespace Crier.Driver
             using var lines = new BlockingCollection<string>();
             new Thread(() => ReadLines(lines)).Start();
 
-            using var commands = new Commands(line => output.WriteLine(line.ToString(Formatting.None)));
-            commands.Print("ready", new JObject { ["transports"] = new JArray("tcp", "tls", "ws", "wss") });
+            using var commands =
+                new Commands(line => output.WriteLine(line.ToString(Formatting.None)));
+            commands.Print(
+                "ready", new JObject { ["transports"] = new JArray("tcp", "tls", "ws", "wss") });
             var clock = Stopwatch.StartNew();
             for (TimeSpan nextFrame = default; !lines.IsCompleted;)
             {
@@ -26,14 +28,21 @@ namespace Crier.Driver
                 int wait = commands.IsBusy ? 0 : 1;
                 if (commands.FramePeriod is TimeSpan period)
                 {
-                    nextFrame = nextFrame + period > clock.Elapsed ? nextFrame + period : clock.Elapsed + period;
+                    nextFrame = nextFrame + period > clock.Elapsed
+                        ? nextFrame + period
+                        : clock.Elapsed + period;
                     Thread.Sleep(Math.Max((int)(nextFrame - clock.Elapsed).TotalMilliseconds, 0));
                     wait = 0;
                 }
 
                 for (; lines.TryTake(out string line, wait); wait = 0)
                 {
-                    commands.Run(JObject.Load(new JsonTextReader(new StringReader(line)) { DateParseHandling = DateParseHandling.None }));
+                    commands.Run(
+                        JObject.Load(
+                            new JsonTextReader(
+                                new StringReader(
+                                    line))
+                            { DateParseHandling = DateParseHandling.None }));
                 }
 
                 commands.Poll();

@@ -8,12 +8,16 @@ using Crier.Wire;
 namespace Crier.Connections
 {
     /// <summary>
-    /// Gets a connection, moves the session's bytes over it, and gets another when it fails. A method
-    /// that finds the connection broken throws a CrierException, which the caller passes to Fail.
+    /// Gets a connection, moves the session's bytes over it, and gets another when it fails. A
+    /// method that finds the connection broken throws a CrierException, which the caller passes to
+    /// Fail.
     /// </summary>
     internal sealed class Connection
     {
-        /// <summary>An ACK joins a write that is made anyway from this many bytes, so that the broker keeps few.</summary>
+        /// <summary>
+        /// An ACK joins a write that is made anyway from this many bytes, so that the broker keeps
+        /// few.
+        /// </summary>
         private const int PassingAckBytes = 512;
 
         private readonly Session _session;
@@ -21,7 +25,7 @@ namespace Crier.Connections
         private readonly ByteQueue _hello = new ByteQueue();
         private readonly Inbox _inbox = new Inbox();
         private ITransport? _transport;
-        private bool _isOpen, _isBlocked, _isWriteBroken;
+        private bool _isBlocked, _isWriteBroken;
         private double _helloTime;
 
         public Connection(Session session, string servers, CrierOptions options)
@@ -30,7 +34,8 @@ namespace Crier.Connections
             _options = options;
             Servers = new Servers(Server.ParseAll(servers, options), session.Callbacks);
             Heartbeat = new Heartbeat(session, options.Timeout);
-            Token = new Setting(session, Op.Auth, string.IsNullOrEmpty(options.Token) ? null : options.Token);
+            Token = new Setting(
+                session, Op.Auth, string.IsNullOrEmpty(options.Token) ? null : options.Token);
             Will = new Setting(session, Op.Will, options.Will?.Encoded ?? Value.Nil);
         }
 
@@ -45,7 +50,11 @@ namespace Crier.Connections
         /// <summary>This is null unless the present connection can be paced.</summary>
         public Pacing? Pacing { get; private set; }
 
+        /// <summary>Whether no try is under way.</summary>
         public bool IsIdle => _transport == null;
+
+        /// <summary>Whether the transport is open, so that the broker may have our HELLO.</summary>
+        public bool IsOpen { get; private set; }
 
         /// <summary>Takes the next step of connecting, and counts the broker's silence.</summary>
         public void Advance(double now)
@@ -55,30 +64,37 @@ namespace Crier.Connections
                 return;
             }
 
-            if (!_isOpen)
+            if (!IsOpen)
             {
                 Open();
             }
 
             // A dialer has a timeout for each of its steps.
-            if (_isOpen || _transport is not Dialer)
+            if (IsOpen || _transport is not Dialer)
             {
                 Heartbeat.Tick(now);
             }
         }
 
-        /// <summary>Returns the next frame's size, or 0 if none has arrived. Call ReleaseFrame after handling it.</summary>
+        /// <summary>
+        /// Returns the next frame's size, or 0 if none has arrived. Call ReleaseFrame after
+        /// handling it.
+        /// </summary>
         public int ReadFrame(out Frame frame)
         {
             frame = default;
-            while (_isOpen)
+            while (IsOpen)
             {
                 if (!_session.IsOnline)
                 {
                     _inbox.CheckFirstBytes();
                 }
 
-                int size = _inbox.TakeFrame(out frame, _session.IsOnline ? _session.MaxFrame + Protocol.FrameSlack : Protocol.MaxHello);
+                int size = _inbox.TakeFrame(
+                    out frame,
+                    _session.IsOnline
+                        ? _session.MaxFrame + Protocol.FrameSlack
+                        : Protocol.MaxHello);
                 if (size == 0 && !FillInbox())
                 {
                     return 0;
@@ -96,7 +112,9 @@ namespace Crier.Connections
 
         public void ReleaseFrame() => _inbox.ReleaseFrame();
 
-        /// <summary>Acts on the broker's first frame. Returns true if the session was resumed.</summary>
+        /// <summary>
+        /// Acts on the broker's first frame. Returns true if the session was resumed.
+        /// </summary>
         public bool ReadWelcome(in Frame frame)
         {
             bool isResumed = Hello.ReadAnswer(frame, _session, Token.Value);
@@ -113,10 +131,12 @@ namespace Crier.Connections
             return isResumed;
         }
 
-        /// <summary>However late it is, one batch goes out: a flood of input must not stop the output.</summary>
+        /// <summary>
+        /// However late it is, one batch goes out: a flood of input must not stop the output.
+        /// </summary>
         public void Write(double deadline)
         {
-            if (_isOpen && _hello.Count > 0)
+            if (IsOpen && _hello.Count > 0)
             {
                 _hello.Skip(Send(_hello, _hello.Start, _hello.Count));
             }
@@ -131,7 +151,9 @@ namespace Crier.Connections
                     _session.SendAck();
                 }
 
-                int size = stream.Unwritten > 0 ? Send(stream.Output, stream.Written, stream.Unwritten) : 0;
+                int size = stream.Unwritten > 0
+                    ? Send(stream.Output, stream.Written, stream.Unwritten)
+                    : 0;
                 stream.OnWritten(size);
                 if (size == 0 || Clock.Now > deadline)
                 {
@@ -142,14 +164,18 @@ namespace Crier.Connections
 
         public void Fail(CrierException error)
         {
-            bool wasOnline = _session.IsOnline, isFinal = error.Code is ErrorCode.Replaced or ErrorCode.Kicked;
+            bool wasOnline = _session.IsOnline;
+            bool isFinal = error.Code is ErrorCode.Replaced or ErrorCode.Kicked;
             Disconnect();
             if (wasOnline || isFinal)
             {
                 // After a violation of the protocol, resuming would bring the same bytes again.
                 _session.Id = error.Code == ErrorCode.Protocol ? null : _session.Id;
                 Servers.OnLost(error);
-                _session.Callbacks.Report(StatusKind.Disconnected, $"lost the connection to {Servers.Current.Address}: {error.Message}", error);
+                _session.Callbacks.Report(
+                    StatusKind.Disconnected,
+                    $"lost the connection to {Servers.Current.Address}: {error.Message}",
+                    error);
                 if (isFinal)
                 {
                     Recovery.Abandon(_session, error);
@@ -172,7 +198,7 @@ namespace Crier.Connections
             ITransport? transport = _transport;
             _transport = null;
             Pacing = null;
-            _isOpen = _isBlocked = _isWriteBroken = _session.IsOnline = false;
+            IsOpen = _isBlocked = _isWriteBroken = _session.IsOnline = false;
             _inbox.Clear();
             _hello.Reset();
             Heartbeat.OnSignOfLife();
@@ -192,14 +218,14 @@ namespace Crier.Connections
             {
                 _session.Callbacks.Server = Servers.Current.Address;
                 _transport ??= Servers.Current.Connect();
-                _isOpen = _transport.TryOpen();
+                IsOpen = _transport.TryOpen();
             }
             catch (Exception error)
             {
                 throw TransportError.Explain(error, ErrorCode.Connect);
             }
 
-            if (_isOpen)
+            if (IsOpen)
             {
                 _transport = (_transport as Dialer)?.Opened ?? _transport;
                 Heartbeat.OnSignOfLife();
@@ -220,13 +246,18 @@ namespace Crier.Connections
             }
         }
 
-        /// <summary>A failed write is left for a read to find, since the broker's last frames may say why it closed.</summary>
+        /// <summary>
+        /// A failed write is left for a read to find, since the broker's last frames may say why it
+        /// closed.
+        /// </summary>
         private int Send(ByteQueue queue, long offset, int count)
         {
             int offered = Math.Min(count, 2 * StreamFiller.BatchSize), size;
             try
             {
-                size = _isWriteBroken ? 0 : _transport!.Send(queue.Bytes, queue.IndexOf(offset), offered);
+                size = _isWriteBroken
+                    ? 0
+                    : _transport!.Send(queue.Bytes, queue.IndexOf(offset), offered);
             }
             catch (Exception)
             {
@@ -234,7 +265,8 @@ namespace Crier.Connections
                 return 0;
             }
 
-            // On a slow network our PING may be far from arriving, but the broker is clearly reading.
+            // On a slow network our PING may be far from arriving, but the broker is clearly
+            // reading.
             if (_isBlocked && size > 0)
             {
                 Heartbeat.OnSignOfLife();

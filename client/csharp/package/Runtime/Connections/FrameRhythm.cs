@@ -3,10 +3,13 @@ using System;
 
 namespace Crier.Connections
 {
-    /// <summary>Learns the period and phase of the game's frames from the times of its polls.</summary>
+    /// <summary>
+    /// Learns the period and phase of the game's frames from the times of its polls.
+    /// </summary>
     internal sealed class FrameRhythm
     {
-        private const int BeatsToTrust = 16, LongestMemory = 32, MissPenalty = 4, PenaltyToRestart = 16;
+        private const int BeatsToTrust = 16, LongestMemory = 32;
+        private const int MissPenalty = 4, PenaltyToRestart = 16;
 
         private double _lastPoll;
         private int _beats, _penalty;
@@ -41,7 +44,8 @@ namespace Crier.Connections
             }
             else if (!IsSteady || _penalty >= PenaltyToRestart)
             {
-                (Period, Phase, Jitter, _beats, _penalty) = (interval, now, 0, _beats == 0 ? 1 : 2, 0);
+                (Period, Phase, Jitter, _beats, _penalty) =
+                    (interval, now, 0, _beats == 0 ? 1 : 2, 0);
             }
             else if (_wasOffBeat && Math.Abs(interval - Period) <= Period / 8)
             {

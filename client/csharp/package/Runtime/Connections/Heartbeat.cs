@@ -7,14 +7,18 @@ namespace Crier.Connections
 {
     /// <summary>
     /// Sends the PINGs and ACKs that are due by the clock, and notices a silent broker. Silence is
-    /// counted in ticks, which only polls make, so a pause of the game's is never taken for a dead broker.
+    /// counted in ticks, which only polls make, so a pause of the game's is never taken for a dead
+    /// broker.
     /// </summary>
     internal sealed class Heartbeat : IReplyHandler
     {
         /// <summary>An ACK is due within a second.</summary>
         private const double LongestPeriod = 0.5;
 
-        /// <summary>A session that is not resumable has no ACKs, so it has this many bytes confirmed by a PING.</summary>
+        /// <summary>
+        /// A session that is not resumable has no ACKs, so it has this many bytes confirmed by a
+        /// PING.
+        /// </summary>
         private const int ConfirmEvery = 256 << 10;
 
         private readonly Session _session;
@@ -49,7 +53,8 @@ namespace Crier.Connections
             _silence += _period;
             if (_silence > _timeout)
             {
-                throw new CrierException(ErrorCode.Connect, $"the broker said nothing in {_timeout} s");
+                throw new CrierException(
+                    ErrorCode.Connect, $"the broker said nothing in {_timeout} s");
             }
 
             if (_session.IsOnline)
@@ -68,17 +73,22 @@ namespace Crier.Connections
             }
         }
 
-        /// <summary>A small queue fills before an ACK is due, so a PING asks the broker to confirm it.</summary>
+        /// <summary>
+        /// A small queue fills before an ACK is due, so a PING asks the broker to confirm it.
+        /// </summary>
         public void ConfirmIfNeeded()
         {
             int unconfirmed = _session.Stream.Output.Count;
-            if (!_awaitsReply && (unconfirmed >= _session.MaxQueue / 4 || (_session.Id == null && unconfirmed >= ConfirmEvery)))
+            if (!_awaitsReply
+                && (unconfirmed >= _session.MaxQueue / 4 || (_session.Id == null && unconfirmed >= ConfirmEvery)))
             {
                 SendPing();
             }
         }
 
-        /// <summary>The reply to a PING follows all earlier requests, so it is as good as an ACK.</summary>
+        /// <summary>
+        /// The reply to a PING follows all earlier requests, so it is as good as an ACK.
+        /// </summary>
         public void OnReply(Request request, in Value result)
         {
             _awaitsReply = false;

@@ -34,7 +34,8 @@ namespace Crier.Connections
             }
 
             var decoder = new Decoder(_bytes.Bytes, _bytes.Head, _bytes.Tail);
-            if (decoder.ReadHead(out long length) != Format.Signed || length < 0 || length > maxLength)
+            if (decoder.ReadHead(out long length) != Format.Signed || length < 0
+                || length > maxLength)
             {
                 throw Protocol.Violation($"a frame's length is not from 0 to {maxLength}");
             }
@@ -53,21 +54,26 @@ namespace Crier.Connections
 
         public void ReleaseFrame() => _lease.End();
 
-        /// <summary>Any text passes for a short length, so we know another kind of server by its second byte.</summary>
+        /// <summary>
+        /// Any text passes for a short length, so we know another kind of server by its second
+        /// byte.
+        /// </summary>
         public void CheckFirstBytes()
         {
             const byte TlsAlert = 0x15, TlsMajorVersion = 3, FirstNotAscii = 0x80;
-            ReadOnlySpan<byte> bytes = _bytes.Span;
-            if (bytes.Length >= 2 && bytes[0] < FirstNotAscii && bytes[1] < FirstNotAscii)
+            var bytes = new ArraySegment<byte>(_bytes.Bytes, _bytes.Head, _bytes.Count);
+            if (bytes.Count >= 2 && bytes[0] < FirstNotAscii && bytes[1] < FirstNotAscii)
             {
                 throw bytes[0] == TlsAlert && bytes[1] == TlsMajorVersion
                     ? new CrierException(ErrorCode.Tls, "this port speaks TLS: use tls://")
-                    : Protocol.Violation("another kind of server is on this port; for WebSocket, use ws://");
+                    : Protocol.Violation(
+                        "another kind of server is on this port; for WebSocket, use ws://");
             }
         }
 
         public void Clear() => _bytes.Reset();
 
-        private static int SizeOfLength(byte tag) => tag >= 0xcc && tag <= 0xd3 ? 1 + (1 << (tag & 3)) : 1;
+        private static int SizeOfLength(byte tag) =>
+            tag >= 0xcc && tag <= 0xd3 ? 1 + (1 << (tag & 3)) : 1;
     }
 }

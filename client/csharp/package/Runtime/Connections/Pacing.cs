@@ -6,7 +6,9 @@ using Crier.Wire;
 
 namespace Crier.Connections
 {
-    /// <summary>Feeds one connection's <see cref="Pacer"/>, and sends the PACE frames that it asks for.</summary>
+    /// <summary>
+    /// Feeds one connection's <see cref="Pacer"/>, and sends the PACE frames that it asks for.
+    /// </summary>
     internal sealed class Pacing
     {
         /// <summary>The broker writes at once when this many bytes wait.</summary>
@@ -28,7 +30,10 @@ namespace Crier.Connections
 
         public FrameRhythm Rhythm => _pacer.Rhythm;
 
-        /// <summary>The broker paces live and pulled messages and a watch's changes, and writes all else at once.</summary>
+        /// <summary>
+        /// The broker paces live and pulled messages and a watch's changes, and writes all else at
+        /// once.
+        /// </summary>
         public void OnFrame(in Frame frame, int size)
         {
             if (frame.Op == Op.Ack)
@@ -44,7 +49,8 @@ namespace Crier.Connections
         /// <summary>Ends a poll. Returns true if there is a PACE to write.</summary>
         public bool FinishPoll(bool hasReadAll)
         {
-            bool isSample = hasReadAll && _isAllPaced && _bytesRead > 0 && _bytesRead < LargestPacedWrite;
+            bool isSample = hasReadAll && _isAllPaced && _bytesRead > 0
+                && _bytesRead < LargestPacedWrite;
             _pacer.OnRead(isSample ? _transport.ArrivalTime : null);
             _bytesRead = 0;
             _isAllPaced = hasReadAll;
@@ -60,7 +66,8 @@ namespace Crier.Connections
                 return false;
             }
 
-            _session.Encoder.BeginFrame(Op.Pace, 0, 2).Integer((long)(first * 1e6)).WideInteger((uint)Math.Round(period * 1e6));
+            _session.Encoder.BeginFrame(Op.Pace, 0, 2).Integer((long)(first * 1e6))
+                .WideInteger((uint)Math.Round(period * 1e6));
             _session.Send();
             if (needsFlush)
             {
@@ -71,8 +78,8 @@ namespace Crier.Connections
         }
 
         /// <summary>
-        /// A resume sends a PACE again, when its times are wrong. The frame must keep its size, so its
-        /// period becomes 0, which ends the pacing.
+        /// A resume sends a PACE again, when its times are wrong. The frame must keep its size, so
+        /// its period becomes 0, which ends the pacing.
         /// </summary>
         private static void DisarmOldFrames(ByteQueue output)
         {

@@ -5,7 +5,9 @@ using Crier.Transports;
 
 namespace Crier.Connections
 {
-    /// <summary>One of the addresses that the client was given, and how connecting to it has gone.</summary>
+    /// <summary>
+    /// One of the addresses that the client was given, and how connecting to it has gone.
+    /// </summary>
     internal sealed class Server
     {
         private const int MaxServers = 64;
@@ -34,11 +36,13 @@ namespace Crier.Connections
             string[] addresses = servers.Split(',');
             if (addresses.Length > MaxServers)
             {
-                throw new ArgumentException($"There are more than {MaxServers} addresses.", nameof(servers));
+                throw new ArgumentException(
+                    $"There are more than {MaxServers} addresses.", nameof(servers));
             }
 
             var trust = new Trust(options.TrustedCertificates);
-            return new List<string>(addresses).ConvertAll(address => Parse(address.Trim(), options, trust));
+            return new List<string>(addresses).ConvertAll(
+                address => Parse(address.Trim(), options, trust));
         }
 
         private static Server Parse(string address, CrierOptions options, Trust trust)
@@ -49,7 +53,8 @@ namespace Crier.Connections
             }
 
             var host = new Host(address);
-            return new Server(address, () => new Dialer(host, trust, options.Timeout, options.Pace));
+            return new Server(
+                address, () => new Dialer(host, trust, options.Timeout, options.Pace));
         }
     }
 }

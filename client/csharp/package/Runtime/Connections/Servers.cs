@@ -5,7 +5,9 @@ using Crier.Sessions;
 
 namespace Crier.Connections
 {
-    /// <summary>Chooses which server to try and when, and tells the program once all have failed.</summary>
+    /// <summary>
+    /// Chooses which server to try and when, and tells the program once all have failed.
+    /// </summary>
     internal sealed class Servers
     {
         private const double FirstDelay = 0.02, LongestDelay = 2;
@@ -31,9 +33,11 @@ namespace Crier.Connections
         public bool HaveAllFailed => _all.TrueForAll(server => server.Failures > 0);
 
         /// <summary>Why every server has refused the token, or null.</summary>
-        public CrierException? Refusal => _all.TrueForAll(server => HasRefusedToken(server)) ? Current.LastError : null;
+        public CrierException? Refusal =>
+            _all.TrueForAll(static server => HasRefusedToken(server)) ? Current.LastError : null;
 
-        public void OnConnected() => _all.ForEach(server => (server.Failures, server.LastError) = (0, null));
+        public void OnConnected() =>
+            _all.ForEach(server => (server.Failures, server.LastError) = (0, null));
 
         /// <summary>The same server is tried first, since it has the session.</summary>
         public void OnLost(CrierException error)
@@ -56,7 +60,10 @@ namespace Crier.Connections
             ChooseFirstDue();
         }
 
-        /// <summary>The back-off still grows, in case the program answers each refusal with another bad token.</summary>
+        /// <summary>
+        /// The back-off still grows, in case the program answers each refusal with another bad
+        /// token.
+        /// </summary>
         public void OnNewToken(bool isIdle)
         {
             foreach (Server server in _all.FindAll(HasRefusedToken))
@@ -70,12 +77,16 @@ namespace Crier.Connections
             }
         }
 
-        /// <summary>Reports nothing until every server has failed, and then only what the program has not heard.</summary>
+        /// <summary>
+        /// Reports nothing until every server has failed, and then only what the program has not
+        /// heard.
+        /// </summary>
         public void ReportFailures()
         {
             foreach (Server server in _all)
             {
-                if (server.IsUnreported && server.LastError is CrierException error && HaveAllFailed)
+                if (server.IsUnreported && server.LastError is CrierException error
+                    && HaveAllFailed)
                 {
                     server.IsUnreported = false;
                     string text = $"cannot connect to {server.Address}: {error.Message}";
@@ -84,13 +95,20 @@ namespace Crier.Connections
             }
         }
 
-        private static bool HasRefusedToken(Server server) => server.LastError?.Code is ErrorCode.Denied or ErrorCode.Expired;
+        private static bool HasRefusedToken(Server server) =>
+            server.LastError?.Code is ErrorCode.Denied or ErrorCode.Expired;
 
-        private static double Backoff(int failures) => Math.Min(FirstDelay * Math.Pow(2, failures), LongestDelay);
+        private static double Backoff(int failures) =>
+            Math.Min(FirstDelay * Math.Pow(2, failures), LongestDelay);
 
-        /// <summary>Waits between half the delay and all of it, so that a broker's clients do not return at once.</summary>
-        private void Postpone(double delay) => Current.Due = Clock.Now + delay * (1 + _jitter.NextDouble()) / 2;
+        /// <summary>
+        /// Waits between half the delay and all of it, so that a broker's clients do not return at
+        /// once.
+        /// </summary>
+        private void Postpone(double delay) =>
+            Current.Due = Clock.Now + delay * (1 + _jitter.NextDouble()) / 2;
 
-        private void ChooseFirstDue() => _all.ForEach(server => Current = server.Due < Current.Due ? server : Current);
+        private void ChooseFirstDue() =>
+            _all.ForEach(server => Current = server.Due < Current.Due ? server : Current);
     }
 }

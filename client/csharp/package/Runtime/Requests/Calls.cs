@@ -6,7 +6,9 @@ using Crier.Wire;
 
 namespace Crier.Requests
 {
-    /// <summary>The calls that this client has made. A call's time runs with or without a broker.</summary>
+    /// <summary>
+    /// The calls that this client has made. A call's time runs with or without a broker.
+    /// </summary>
     internal sealed class Calls : IReplyHandler
     {
         private const int MaxOpen = 1000;
@@ -17,7 +19,12 @@ namespace Crier.Requests
 
         public Calls(Session session) => _session = session;
 
-        public void Begin(string topic, in Args args, TimeSpan timeout, bool retry, Completion<Message> completion)
+        public void Begin(
+            string topic,
+            in Args args,
+            TimeSpan timeout,
+            bool retry,
+            Completion<Message> completion)
         {
             _session.RequireSpace(Features.Call, topic);
             if (_open.Count == MaxOpen)
@@ -26,7 +33,8 @@ namespace Crier.Requests
             }
 
             // StreamFiller writes the timeout, which must therefore come last.
-            Request request = _session.Requests.Add(Op.Call, topic, this, Features.Call, completion);
+            Request request =
+                _session.Requests.Add(Op.Call, topic, this, Features.Call, completion);
             _session.Enqueue(request, 3, (topic, args, retry), static (encoder, fields) => encoder
                 .String(fields.topic).Args(fields.args)
                 .BeginOptions().Flag("retry", fields.retry).Option("timeout_ms").WideInteger(0));
@@ -35,7 +43,9 @@ namespace Crier.Requests
             _open.Add(request);
         }
 
-        /// <summary>Fails the calls whose time is up. Their ids stay reserved until the broker replies.</summary>
+        /// <summary>
+        /// Fails the calls whose time is up. Their ids stay reserved until the broker replies.
+        /// </summary>
         public void Expire(double now)
         {
             if (now < _nextDeadline)
@@ -62,7 +72,8 @@ namespace Crier.Requests
 
         public void OnReply(Request request, in Value result)
         {
-            Message answer = Message.Read(request.Topic, result, Origin.Reply, Value.Nil, _session.Names);
+            Message answer =
+                Message.Read(request.Topic, result, Origin.Reply, Value.Nil, _session.Names);
             _open.Remove(request);
             ((Completion<Message>)request.Context!).Succeed(answer.Copy());
         }
@@ -71,7 +82,8 @@ namespace Crier.Requests
         {
             bool isClosed = _session.IsClosing && error.Code == ErrorCode.InDoubt;
             _open.Remove(request);
-            ((Completion<Message>)request.Context!).Fail(isClosed ? Session.Closed().For(request.Topic) : error);
+            ((Completion<Message>)request.Context!).Fail(
+                isClosed ? Session.Closed().For(request.Topic) : error);
         }
     }
 }

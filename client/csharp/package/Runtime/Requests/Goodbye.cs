@@ -4,7 +4,10 @@ using Crier.Wire;
 
 namespace Crier.Requests
 {
-    /// <summary>The BYE of a client that is closing. It follows all that is queued, in whatever session takes that.</summary>
+    /// <summary>
+    /// The BYE of a client that is closing. It follows all that is queued, in whatever session
+    /// takes that.
+    /// </summary>
     internal sealed class Goodbye : IReplyHandler
     {
         private readonly Session _session;

@@ -5,7 +5,9 @@ using Crier.Wire;
 
 namespace Crier.Requests
 {
-    /// <summary>The entries of a watch. An entry keeps its array, so a change makes no garbage.</summary>
+    /// <summary>
+    /// The entries of a watch. An entry keeps its array, so a change makes no garbage.
+    /// </summary>
     internal sealed class Mirror
     {
         private const long MaxSize = 256 << 20;
@@ -47,12 +49,15 @@ namespace Crier.Requests
             bool isNew = !Entries.TryGetValue(message.Topic, out Entry? entry);
             entry ??= new Entry();
             entry.Snapshot = _snapshot;
-            if (!isNew && entry.Message.Version == message.Version && entry.Message.MessagePack.SequenceEqual(message.MessagePack))
+            if (!isNew && entry.Message.Version == message.Version
+                && entry.Message.MessagePack.SequenceEqual(message.MessagePack))
             {
                 return Change.None;
             }
 
-            long growth = Math.Max(0, message.MessagePack.Length - entry.Capacity) + (isNew ? SizeOf(message.Topic) : 0);
+            long growth = Math.Max(
+                0,
+                message.MessagePack.Length - entry.Capacity) + (isNew ? SizeOf(message.Topic) : 0);
             if (_size + growth > MaxSize)
             {
                 return Change.Full;
@@ -99,7 +104,8 @@ namespace Crier.Requests
                 _lease.End();
                 _lease.Begin(_bytes);
                 var decoder = new Decoder(_bytes, 0, args.Length);
-                return Message = message.WithArgs(Value.Read(ref decoder, _lease, _lease.Generation, Protocol.ReceiveDepth));
+                return Message = message.WithArgs(
+                    Value.Read(ref decoder, _lease, _lease.Generation, Protocol.ReceiveDepth));
             }
         }
     }

@@ -7,8 +7,9 @@ using Crier.Wire;
 namespace Crier.Requests
 {
     /// <summary>
-    /// A copy of an entry that this client owns, which is stored again in each new session and after a
-    /// gap of unknown size. A watch on the topic shows when somebody else has replaced or pulled it.
+    /// A copy of an entry that this client owns, which is stored again in each new session and
+    /// after a gap of unknown size. A watch on the topic shows when somebody else has replaced or
+    /// pulled it.
     /// </summary>
     internal sealed class OwnedEntry : IReplyHandler
     {
@@ -30,13 +31,21 @@ namespace Crier.Requests
         /// <summary>The watch has seen every version up to this one go.</summary>
         private long _superseded;
 
-        /// <summary>How many of the program's requests, and of our own, will still report here.</summary>
+        /// <summary>
+        /// How many of the program's requests, and of our own, will still report here.
+        /// </summary>
         private int _pending, _restoresUnderWay;
 
-        /// <summary>Whether the restore waits to see what the program's pending requests do.</summary>
+        /// <summary>
+        /// Whether the restore waits to see what the program's pending requests do.
+        /// </summary>
         private bool _isRestoreHeld;
 
-        public OwnedEntry(Session session, Dictionary<string, OwnedEntry> all, LinkedList<Watcher> watchers, string topic)
+        public OwnedEntry(
+            Session session,
+            Dictionary<string, OwnedEntry> all,
+            LinkedList<Watcher> watchers,
+            string topic)
         {
             _session = session;
             _all = all;
@@ -49,11 +58,15 @@ namespace Crier.Requests
             all.Add(topic, this);
         }
 
-        /// <summary>Notes that the program has queued a store on the topic, or a pull that removes the entry.</summary>
+        /// <summary>
+        /// Notes that the program has queued a store on the topic, or a pull that removes the
+        /// entry.
+        /// </summary>
         public void BeginChange() => _pending++;
 
         /// <summary>Takes the outcome of a change: its new version, or an error.</summary>
-        public void FinishChange(ReadOnlySpan<byte> args, in CacheOptions options, long version, CrierException? error)
+        public void FinishChange(
+            ReadOnlySpan<byte> args, in CacheOptions options, long version, CrierException? error)
         {
             if (error == null || IsInDoubt(error))
             {
@@ -61,7 +74,9 @@ namespace Crier.Requests
                 _args.Reset();
                 _args.Append(args);
                 _announce = options.Announce;
-                _expiry = options.Ttl > TimeSpan.Zero ? Clock.After(options.Ttl) : double.PositiveInfinity;
+                _expiry = options.Ttl > TimeSpan.Zero
+                    ? Clock.After(options.Ttl)
+                    : double.PositiveInfinity;
 
                 // A conditional store that is in doubt is repeated only where nothing is cached.
                 _version = error == null ? version : options.IsConditional ? 0 : (long?)null;
@@ -125,8 +140,12 @@ namespace Crier.Requests
             DropIfGone();
         }
 
-        /// <summary>A broker whose disk has failed answers <c>unavailable</c>, although its cache may have changed.</summary>
-        private static bool IsInDoubt(CrierException error) => error.Code is ErrorCode.InDoubt or ErrorCode.Unavailable;
+        /// <summary>
+        /// A broker whose disk has failed answers <c>unavailable</c>, although its cache may have
+        /// changed.
+        /// </summary>
+        private static bool IsInDoubt(CrierException error) =>
+            error.Code is ErrorCode.InDoubt or ErrorCode.Unavailable;
 
         private void OnSuperseded(long version)
         {
@@ -135,8 +154,9 @@ namespace Crier.Requests
         }
 
         /// <summary>
-        /// Our last version may still be there, after an outage or while another broker clears up our old
-        /// session. So we offer to replace that version, and then to fill an empty place. One at most works.
+        /// Our last version may still be there, after an outage or while another broker clears up
+        /// our old session. So we offer to replace that version, and then to fill an empty place.
+        /// One at most works.
         /// </summary>
         private void SendRestore()
         {
@@ -151,7 +171,9 @@ namespace Crier.Requests
             _isStored = false;
             if (isWanted)
             {
-                TimeSpan ttl = double.IsInfinity(timeLeft) ? default : TimeSpan.FromSeconds(Math.Max(timeLeft, 0.001));
+                TimeSpan ttl = double.IsInfinity(timeLeft)
+                    ? default
+                    : TimeSpan.FromSeconds(Math.Max(timeLeft, 0.001));
                 _restoresUnderWay += isKnown ? 2 : 1;
                 SendStore(ttl, _version, isLastTry: !isKnown);
                 if (isKnown)
@@ -163,11 +185,15 @@ namespace Crier.Requests
             DropIfGone();
         }
 
-        /// <summary>Only the last try reports a refusal, which it marks by having a context.</summary>
+        /// <summary>
+        /// Only the last try reports a refusal, which it marks by having a context.
+        /// </summary>
         private void SendStore(TimeSpan ttl, long? ifVersion, bool isLastTry)
         {
-            Request request = _session.Requests.Add(Op.Cache, _topic, this, Features.Watch, isLastTry ? this : null);
-            Encoder encoder = _session.Encoder.BeginFrame(Op.Cache, request.Id, 3).String(_topic).Raw(_args.Span);
+            Request request = _session.Requests.Add(
+                Op.Cache, _topic, this, Features.Watch, isLastTry ? this : null);
+            Encoder encoder =
+                _session.Encoder.BeginFrame(Op.Cache, request.Id, 3).String(_topic).Raw(_args.Span);
             new CacheOptions(ttl, _announce, owned: true, ifVersion: ifVersion).WriteTo(encoder);
             _session.Send(request);
         }

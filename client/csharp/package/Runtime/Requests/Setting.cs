@@ -5,7 +5,9 @@ using Crier.Wire;
 
 namespace Crier.Requests
 {
-    /// <summary>The token or the will: HELLO states it, and a request changes it during a session.</summary>
+    /// <summary>
+    /// The token or the will: HELLO states it, and a request changes it during a session.
+    /// </summary>
     internal sealed class Setting : IReplyHandler
     {
         private readonly Session _session;
@@ -23,7 +25,9 @@ namespace Crier.Requests
             _newest = _accepted = _inHello = new Choice(initial);
         }
 
-        /// <summary>The broker refused the newest value, and the one that it accepted is in use again.</summary>
+        /// <summary>
+        /// The broker refused the newest value, and the one that it accepted is in use again.
+        /// </summary>
         public event Action? Reverted;
 
         /// <summary>The newest value, or nil if there is none.</summary>
@@ -43,8 +47,8 @@ namespace Crier.Requests
         public Value TakeForHello() => (_inHello = _newest).Value;
 
         /// <summary>
-        /// Resuming ignores HELLO's will. It takes HELLO's token, but an older AUTH may still be in the
-        /// stream. So only a new session makes a waiting change needless.
+        /// Resuming ignores HELLO's will. It takes HELLO's token, but an older AUTH may still be in
+        /// the stream. So only a new session makes a waiting change needless.
         /// </summary>
         public void OnWelcome(bool isResumed)
         {
@@ -59,7 +63,9 @@ namespace Crier.Requests
             }
         }
 
-        /// <summary>Forgets a will that the broker has revoked, so that it is not set again.</summary>
+        /// <summary>
+        /// Forgets a will that the broker has revoked, so that it is not set again.
+        /// </summary>
         public void OnWillRevoked(string topic)
         {
             if (_accepted.Value[0].Is(topic))
@@ -73,7 +79,8 @@ namespace Crier.Requests
             }
         }
 
-        public void OnReply(Request request, in Value result) => _accepted = (Choice)request.Context!;
+        public void OnReply(Request request, in Value result) =>
+            _accepted = (Choice)request.Context!;
 
         public void OnFailure(Request request, CrierException error)
         {

@@ -21,7 +21,9 @@ namespace Crier.Requests
 
         public bool WantsMeta { get; set; }
 
-        /// <summary>How many cached messages of each topic the handler begins with. 0 means no replay.</summary>
+        /// <summary>
+        /// How many cached messages of each topic the handler begins with. 0 means no replay.
+        /// </summary>
         public int History { get; set; }
 
         /// <summary>The SUBSCRIBE that replays for this handler, if it wants one.</summary>
@@ -37,7 +39,9 @@ namespace Crier.Requests
         private int _latestCount, _metaCount, _sentInSession;
         private (bool Latest, bool Meta) _sentOptions;
 
-        /// <summary><paramref name="onUnused"/> runs when neither end has the subscription any more.</summary>
+        /// <summary>
+        /// <paramref name="onUnused"/> runs when neither end has the subscription any more.
+        /// </summary>
         public Subscription(Session session, string pattern, Action<Subscription> onUnused)
         {
             _session = session;
@@ -50,17 +54,22 @@ namespace Crier.Requests
 
         public LinkedList<Handler> Handlers { get; } = new LinkedList<Handler>();
 
-        /// <summary>Whether the broker refused or revoked the subscription. The next handler asks again.</summary>
+        /// <summary>
+        /// Whether the broker refused or revoked the subscription. The next handler asks again.
+        /// </summary>
         public bool IsRefused { get; set; }
 
         private bool IsInSession => _sentInSession != 0 && _sentInSession == _session.Number;
 
-        private (bool Latest, bool Meta) Options => (_latestCount == Handlers.Count, _metaCount > 0);
+        private (bool Latest, bool Meta) Options =>
+            (_latestCount == Handlers.Count, _metaCount > 0);
 
         public LinkedListNode<Handler> Add(Handler handler)
         {
             Count(handler, 1);
-            handler.Replay = handler.History > 0 ? new Deferred(() => SendSubscribe(handler)) : null;
+            handler.Replay = handler.History > 0
+                ? new Deferred(() => SendSubscribe(handler))
+                : null;
             _session.Outbox.Defer(handler.Replay ?? _change);
             return Handlers.AddLast(handler);
         }
@@ -81,7 +90,10 @@ namespace Crier.Requests
             }
         }
 
-        /// <summary>Subscribes again in a new session, and replays again there or after a gap of unknown size.</summary>
+        /// <summary>
+        /// Subscribes again in a new session, and replays again there or after a gap of unknown
+        /// size.
+        /// </summary>
         public void Renew()
         {
             if (Handlers.Count == 0 && !IsInSession)
@@ -125,7 +137,8 @@ namespace Crier.Requests
             _session.ReportFailure(isReplay ? "subscribe to and replay" : "subscribe to", error);
 
             // A replay that fails takes its SUBSCRIBE with it, but live messages are still wanted.
-            if (isReplay && Handlers.Count > 0 && error.Code is ErrorCode.TooLarge or ErrorCode.Unavailable)
+            if (isReplay && Handlers.Count > 0
+                && error.Code is ErrorCode.TooLarge or ErrorCode.Unavailable)
             {
                 _session.Outbox.DeferUrgently(_change);
             }
@@ -165,7 +178,8 @@ namespace Crier.Requests
             _sentOptions = Options;
             IsRefused = false;
             int history = replayFor?.History ?? 0;
-            Request request = _session.Requests.Add(Op.Subscribe, Pattern, this, context: replayFor);
+            Request request =
+                _session.Requests.Add(Op.Subscribe, Pattern, this, context: replayFor);
             _session.Encoder.BeginFrame(Op.Subscribe, request.Id, 2).String(Pattern).BeginOptions()
                 .Flag("replay", history > 0)
                 .Flag("latest", Options.Latest)

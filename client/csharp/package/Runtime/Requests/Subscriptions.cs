@@ -6,13 +6,16 @@ using Crier.Wire;
 
 namespace Crier.Requests
 {
-    /// <summary>All of the client's subscriptions, and the way from a message's frame to its handlers.</summary>
+    /// <summary>
+    /// All of the client's subscriptions, and the way from a message's frame to its handlers.
+    /// </summary>
     internal sealed class Subscriptions
     {
         private const int MaxHandlers = 1 << 20;
 
         private readonly Session _session;
-        private readonly Dictionary<string, Subscription> _byPattern = new Dictionary<string, Subscription>();
+        private readonly Dictionary<string, Subscription> _byPattern =
+            new Dictionary<string, Subscription>();
         private readonly PatternTree<Subscription> _tree = new PatternTree<Subscription>();
         private readonly Dictionary<string, Route> _routes = new Dictionary<string, Route>();
         private readonly List<Subscription> _matches = new List<Subscription>();
@@ -28,7 +31,8 @@ namespace Crier.Requests
             _session.RequireUsable(handler.WantsMeta ? Features.Meta : Features.None, pattern);
             if (_handlerCount == MaxHandlers)
             {
-                throw new CrierException(ErrorCode.Full, $"the client has {MaxHandlers} handlers", pattern);
+                throw new CrierException(
+                    ErrorCode.Full, $"the client has {MaxHandlers} handlers", pattern);
             }
 
             if (!_byPattern.TryGetValue(pattern, out Subscription? subscription))
@@ -48,7 +52,8 @@ namespace Crier.Requests
             });
         }
 
-        public void Renew() => new List<Subscription>(_byPattern.Values).ForEach(subscription => subscription.Renew());
+        public void Renew() =>
+            new List<Subscription>(_byPattern.Values).ForEach(subscription => subscription.Renew());
 
         public void OnRevoked(string pattern)
         {
@@ -58,18 +63,32 @@ namespace Crier.Requests
             }
         }
 
-        /// <summary>Runs the handlers for a DISPATCH or CACHE frame. A replay goes to the handler that asked.</summary>
+        /// <summary>
+        /// Runs the handlers for a DISPATCH or CACHE frame. A replay goes to the handler that
+        /// asked.
+        /// </summary>
         public void Deliver(in Frame frame)
         {
-            Origin origin = frame.Op == Op.Dispatch ? Origin.Live : frame.Id == 0 ? Origin.Pull : Origin.Replay;
+            Origin origin = frame.Op == Op.Dispatch
+                ? Origin.Live
+                : frame.Id == 0 ? Origin.Pull : Origin.Replay;
 
             // Only a broker that writes meta is sure to drop what a sender forged.
-            Value meta = !_session.Has(Features.Meta) ? Value.Nil : origin == Origin.Live ? frame.Third : frame.Fourth;
+            Value meta = !_session.Has(Features.Meta)
+                ? Value.Nil
+                : origin == Origin.Live ? frame.Third : frame.Fourth;
             Value ttlMs = origin == Origin.Replay ? frame.Third : Value.Nil;
-            Message message = Message.Read(_session.Names.Find(frame.First), frame.Second, origin, meta, _session.Names, ttlMs);
+            Message message = Message.Read(
+                _session.Names.Find(frame.First),
+                frame.Second,
+                origin,
+                meta,
+                _session.Names,
+                ttlMs);
             if (origin == Origin.Replay)
             {
-                _session.Callbacks.Deliver((_session.Requests.Find(frame.Id)?.Context as Handler)?.Run, message);
+                _session.Callbacks.Deliver(
+                    (_session.Requests.Find(frame.Id)?.Context as Handler)?.Run, message);
                 return;
             }
 
@@ -95,14 +114,14 @@ namespace Crier.Requests
                     _routes.Clear();
                 }
 
-                _routes[topic] = route = new Route(topic);
+                _routes[topic] = route = new Route();
             }
 
             if (route.Version != _version)
             {
                 route.Version = _version;
                 route.Handlers.Clear();
-                _tree.Match(route.Levels, _matches);
+                _tree.Match(topic.Split('/'), _matches);
                 foreach (Subscription subscription in _matches)
                 {
                     route.Handlers.AddRange(subscription.Handlers);
@@ -115,13 +134,11 @@ namespace Crier.Requests
             return route.Handlers;
         }
 
-        /// <summary>The handlers that matched a topic, which are kept until any handler comes or goes.</summary>
+        /// <summary>
+        /// The handlers that matched a topic, which are kept until any handler comes or goes.
+        /// </summary>
         private sealed class Route
         {
-            public Route(string topic) => Levels = topic.Split('/');
-
-            public string[] Levels { get; }
-
             public List<Handler> Handlers { get; } = new List<Handler>();
 
             public long Version { get; set; }

@@ -8,7 +8,8 @@ namespace Crier.Requests
 {
     /// <summary>
     /// Waits until the broker has carried out every earlier request. A PING does that, and it is
-    /// repeated if the client has added work of its own meanwhile, such as a new snapshot after a gap.
+    /// repeated if the client has added work of its own meanwhile, such as a new snapshot after a
+    /// gap.
     /// </summary>
     internal sealed class Syncs : IReplyHandler
     {
@@ -90,7 +91,8 @@ namespace Crier.Requests
 
         private sealed class Sync
         {
-            public Sync(Completion<bool> completion, Func<bool> areUpdatesDone, Action<Sync> sendPing)
+            public Sync(
+                Completion<bool> completion, Func<bool> areUpdatesDone, Action<Sync> sendPing)
             {
                 Completion = completion;
                 AreUpdatesDone = areUpdatesDone;

@@ -7,8 +7,8 @@ using Crier.Wire;
 namespace Crier.Requests
 {
     /// <summary>
-    /// Reads an entry, changes it, and stores it unless somebody else stored first; then it begins again.
-    /// A store that is in doubt is never repeated, so no update is applied twice.
+    /// Reads an entry, changes it, and stores it unless somebody else stored first; then it begins
+    /// again. A store that is in doubt is never repeated, so no update is applied twice.
     /// </summary>
     internal sealed class Updates
     {
@@ -17,7 +17,9 @@ namespace Crier.Requests
         private readonly Session _session;
         private readonly Entries _entries;
 
-        /// <summary>The oldest update of each topic is under way, and the others wait for it.</summary>
+        /// <summary>
+        /// The oldest update of each topic is under way, and the others wait for it.
+        /// </summary>
         private readonly List<Update> _unfinished = new List<Update>();
         private long _lastSerial;
 
@@ -27,19 +29,26 @@ namespace Crier.Requests
             _entries = entries;
         }
 
-        /// <summary>Returns a test of whether all the updates that exist now have finished.</summary>
+        /// <summary>
+        /// Returns a test of whether all the updates that exist now have finished.
+        /// </summary>
         public Func<bool> TrackPresent()
         {
             long serial = _lastSerial;
             return () => _unfinished.Count == 0 || _unfinished[0].Serial > serial;
         }
 
-        public void Begin(string topic, Func<Message, Args?> change, CacheOptions options, Completion<Message> completion)
+        public void Begin(
+            string topic,
+            Func<Message, Args?> change,
+            CacheOptions options,
+            Completion<Message> completion)
         {
             _session.RequireSpace(Features.Watch | Features.Meta, topic);
             if (_unfinished.Count == MaxUnfinished)
             {
-                throw new CrierException(ErrorCode.Full, $"{MaxUnfinished} updates are unfinished", topic);
+                throw new CrierException(
+                    ErrorCode.Full, $"{MaxUnfinished} updates are unfinished", topic);
             }
 
             bool isFirst = FindOldest(topic) == null;
@@ -51,9 +60,12 @@ namespace Crier.Requests
             }
         }
 
-        private Update? FindOldest(string topic) => _unfinished.Find(update => update.Topic == topic);
+        private Update? FindOldest(string topic) =>
+            _unfinished.Find(update => update.Topic == topic);
 
-        /// <summary>Each step that does not queue a request ends the update, by an outcome or an exception.</summary>
+        /// <summary>
+        /// Each step that does not queue a request ends the update, by an outcome or an exception.
+        /// </summary>
         private void RunStep(Update update, Action step)
         {
             try
@@ -78,10 +90,16 @@ namespace Crier.Requests
             }
         }
 
-        private void EnqueueStep(Update update, Action step) => _session.Callbacks.Enqueue(() => RunStep(update, step));
+        private void EnqueueStep(Update update, Action step) =>
+            _session.Callbacks.Enqueue(() => RunStep(update, step));
 
         private void Read(Update update) => _entries.Pull(
-            update.Topic, keep: true, quiet: true, meta: true, null, (current, error) => EnqueueStep(update, () =>
+            update.Topic,
+            keep: true,
+            quiet: true,
+            meta: true,
+            null,
+            (current, error) => EnqueueStep(update, () =>
             {
                 if (error == null)
                 {
@@ -103,12 +121,17 @@ namespace Crier.Requests
             }
 
             Value args = Value.FromMessagePack(new Encoder().Args(changed).Span.ToArray());
-            var options = new CacheOptions(update.Options.Ttl, update.Options.Announce, ifVersion: current.Version, meta: true);
+            var options = new CacheOptions(
+                update.Options.Ttl,
+                update.Options.Announce,
+                ifVersion: current.Version,
+                meta: true);
             _entries.Store(update.Topic, Args.Spread(args), options, (version, error) => EnqueueStep(update, () =>
             {
                 if (error == null)
                 {
-                    update.Completion.Succeed(new Message(update.Topic, args, Origin.Reply, version: version));
+                    update.Completion.Succeed(
+                        new Message(update.Topic, args, Origin.Reply, version: version));
                 }
                 else
                 {
@@ -131,8 +154,14 @@ namespace Crier.Requests
 
         private sealed class Update
         {
-            public Update(string topic, Func<Message, Args?> change, CacheOptions options, Completion<Message> completion, long serial) =>
-                (Topic, Change, Options, Completion, Serial) = (topic, change, options, completion, serial);
+            public Update(
+                string topic,
+                Func<Message, Args?> change,
+                CacheOptions options,
+                Completion<Message> completion,
+                long serial) =>
+                (Topic, Change, Options, Completion, Serial) =
+                    (topic, change, options, completion, serial);
 
             public string Topic { get; }
 

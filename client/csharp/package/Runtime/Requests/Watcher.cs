@@ -7,8 +7,8 @@ using Crier.Wire;
 namespace Crier.Requests
 {
     /// <summary>
-    /// Keeps one mirror right, with WATCH and UNWATCH. The id of the WATCH names the watch, so it stays
-    /// reserved until the broker has answered the UNWATCH.
+    /// Keeps one mirror right, with WATCH and UNWATCH. The id of the WATCH names the watch, so it
+    /// stays reserved until the broker has answered the UNWATCH.
     /// </summary>
     internal sealed class Watcher : IReplyHandler
     {
@@ -19,7 +19,9 @@ namespace Crier.Requests
         private readonly Deferred _start;
         private readonly bool _isForProgram;
 
-        /// <summary>The WATCH that feeds the mirror. Older ones may still be on their way out.</summary>
+        /// <summary>
+        /// The WATCH that feeds the mirror. Older ones may still be on their way out.
+        /// </summary>
         private Request? _request;
         private bool _hasGap, _hasCaughtUp;
 
@@ -29,7 +31,10 @@ namespace Crier.Requests
             session.RequireUsable(Features.Watch, pattern);
             if (all.Count == MaxWatches)
             {
-                throw new CrierException(ErrorCode.Full, $"the client has {MaxWatches} watches and owned entries", pattern);
+                throw new CrierException(
+                    ErrorCode.Full,
+                    $"the client has {MaxWatches} watches and owned entries",
+                    pattern);
             }
 
             _session = session;
@@ -59,11 +64,14 @@ namespace Crier.Requests
             Stop();
         }
 
-        /// <summary>Takes a new snapshot. One at most is under way, however many gaps come.</summary>
+        /// <summary>
+        /// Takes a new snapshot. One at most is under way, however many gaps come.
+        /// </summary>
         public void Renew(bool isNewSession)
         {
             bool keepsItsPlace = _start.IsWaiting;
-            if (keepsItsPlace || !(isNewSession || Error == null || Error.Code == ErrorCode.Unavailable))
+            if (keepsItsPlace
+                || !(isNewSession || Error == null || Error.Code == ErrorCode.Unavailable))
             {
                 return;
             }
@@ -91,11 +99,13 @@ namespace Crier.Requests
             }
 
             Mirror.Change change = Mirror.Put(
-                Message.Read(topic, frame.Second, Origin.Watch, frame.Third, _session.Names), out Message entry);
+                Message.Read(topic, frame.Second, Origin.Watch, frame.Third, _session.Names),
+                out Message entry);
             if (change == Mirror.Change.Full)
             {
                 Stop();
-                Fail(new CrierException(ErrorCode.Full, "the mirror would exceed 256 MiB", Pattern));
+                Fail(
+                    new CrierException(ErrorCode.Full, "the mirror would exceed 256 MiB", Pattern));
             }
             else if (change != Mirror.Change.None)
             {
@@ -207,7 +217,9 @@ namespace Crier.Requests
             _hasCaughtUp = false;
         }
 
-        /// <summary>The broker's reply to the UNWATCH is the first moment at which the id is free.</summary>
+        /// <summary>
+        /// The broker's reply to the UNWATCH is the first moment at which the id is free.
+        /// </summary>
         private void SendUnwatch(Request watch)
         {
             watch.Op = Op.Unwatch;

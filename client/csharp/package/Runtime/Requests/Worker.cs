@@ -8,7 +8,9 @@ using Crier.Wire;
 
 namespace Crier.Requests
 {
-    /// <summary>The patterns that this client serves, and the way from a CALL to its handler.</summary>
+    /// <summary>
+    /// The patterns that this client serves, and the way from a CALL to its handler.
+    /// </summary>
     internal sealed class Worker : IReplyHandler
     {
         private const int MaxServices = 1000;
@@ -22,7 +24,9 @@ namespace Crier.Requests
 
         public Worker(Session session) => _session = session;
 
-        /// <summary>Serving a pattern again replaces its handler, and makes the earlier registration stale.</summary>
+        /// <summary>
+        /// Serving a pattern again replaces its handler, and makes the earlier registration stale.
+        /// </summary>
         public IDisposable Serve(string pattern, Action<IncomingCall> handler, int concurrency)
         {
             _session.RequireUsable(Features.Call, pattern);
@@ -40,12 +44,16 @@ namespace Crier.Requests
             });
         }
 
-        /// <summary>Makes a handler that answers with a task's result, in a poll, wherever the task finishes.</summary>
-        public Action<IncomingCall> AnswerWith(Func<Message, Task<Args>> handler) => call => handler(call.Message).ContinueWith(
-            task => _session.Callbacks.Post(() => AnswerOrFail(call, task)),
-            CancellationToken.None,
-            TaskContinuationOptions.ExecuteSynchronously,
-            TaskScheduler.Default);
+        /// <summary>
+        /// Makes a handler that answers with a task's result, in a poll, wherever the task
+        /// finishes.
+        /// </summary>
+        public Action<IncomingCall> AnswerWith(Func<Message, Task<Args>> handler) => call =>
+            handler(call.Message).ContinueWith(
+                task => _session.Callbacks.Post(() => AnswerOrFail(call, task)),
+                CancellationToken.None,
+                TaskContinuationOptions.ExecuteSynchronously,
+                TaskScheduler.Default);
 
         public void Renew()
         {
@@ -61,7 +69,12 @@ namespace Crier.Requests
         public void OnCall(in Frame frame)
         {
             Message message = Message.Read(
-                _session.Names.Find(frame.First), frame.Second, Origin.Call, frame.Third, _session.Names, frame.Third["timeout_ms"]);
+                _session.Names.Find(frame.First),
+                frame.Second,
+                Origin.Call,
+                frame.Third,
+                _session.Names,
+                frame.Third["timeout_ms"]);
             if (_session.IsClosing)
             {
                 return; // No answer could follow our BYE. The broker will say that we went away.
@@ -110,7 +123,8 @@ namespace Crier.Requests
         {
             if (_services.Count == MaxServices)
             {
-                throw new CrierException(ErrorCode.Full, $"the client has {MaxServices} services", pattern);
+                throw new CrierException(
+                    ErrorCode.Full, $"the client has {MaxServices} services", pattern);
             }
 
             var service = new Service(pattern, SendServe);
@@ -124,9 +138,11 @@ namespace Crier.Requests
             service.Serve.Cancel();
             _services.Remove(service);
             _tree.Set(service.Pattern, null);
-            if (service.SentInSession != 0 && service.SentInSession == _session.Number && !_session.HasEnded)
+            if (service.SentInSession != 0 && service.SentInSession == _session.Number
+                && !_session.HasEnded)
             {
-                Request request = _session.Requests.Add(Op.Unserve, service.Pattern, null, Features.Call);
+                Request request =
+                    _session.Requests.Add(Op.Unserve, service.Pattern, null, Features.Call);
                 _session.Encoder.BeginFrame(Op.Unserve, request.Id, 1).String(service.Pattern);
                 _session.Send(request);
             }

@@ -6,9 +6,9 @@ using System.Collections.Generic;
 namespace Crier.Sessions
 {
     /// <summary>
-    /// Runs the program's code, which may call the client again or throw. Statuses and the results of
-    /// tasks are queued, and run when the client's own state is whole. No frame is read while any wait,
-    /// so the queue is bounded and the program sees everything in order.
+    /// Runs the program's code, which may call the client again or throw. Statuses and the results
+    /// of tasks are queued, and run when the client's own state is whole. No frame is read while
+    /// any wait, so the queue is bounded and the program sees everything in order.
     /// </summary>
     internal sealed class Callbacks
     {
@@ -22,7 +22,9 @@ namespace Crier.Sessions
         /// <summary>The server that statuses concern, unless they name another.</summary>
         public string Server { get; set; } = "";
 
-        /// <summary>Whether messages are kept from the program, because it has disposed of the client.</summary>
+        /// <summary>
+        /// Whether messages are kept from the program, because it has disposed of the client.
+        /// </summary>
         public bool IsMuted { get; set; }
 
         /// <summary>Counts the messages that handlers have been given.</summary>
@@ -56,7 +58,9 @@ namespace Crier.Sessions
             return true;
         }
 
-        /// <summary>Gives a message to a handler. Returns false if the handler threw or was not run.</summary>
+        /// <summary>
+        /// Gives a message to a handler. Returns false if the handler threw or was not run.
+        /// </summary>
         public bool Deliver<T>(Action<T>? handler, in T message)
         {
             if (handler == null || IsMuted)
@@ -68,15 +72,24 @@ namespace Crier.Sessions
             return Run(handler, message);
         }
 
-        public void Report(StatusKind kind, string text, CrierException? error = null, long count = 0, string? server = null)
+        public void Report(
+            StatusKind kind,
+            string text,
+            CrierException? error = null,
+            long count = 0,
+            string? server = null)
         {
             var status = new Status(kind, text, error, count, server ?? Server);
             Enqueue(() => StatusChanged?.Invoke(status));
         }
 
-        /// <summary>Reports a failed action, such as "subscribe to", on the error's topic.</summary>
+        /// <summary>
+        /// Reports a failed action, such as "subscribe to", on the error's topic.
+        /// </summary>
         public void ReportFailure(string action, CrierException error) => Report(
-            StatusKind.Error, $"cannot {action}{(error.Topic == null ? "" : " ")}{error.Topic}: {error.Message}", error);
+            StatusKind.Error,
+            $"cannot {action}{(error.Topic == null ? "" : " ")}{error.Topic}: {error.Message}",
+            error);
 
         public void ReportException(Exception exception)
         {
@@ -90,7 +103,8 @@ namespace Crier.Sessions
             }
         }
 
-        private static void Print(Exception exception) => Console.Error.WriteLine($"crier: a handler threw {exception}");
+        private static void Print(Exception exception) =>
+            Console.Error.WriteLine($"crier: a handler threw {exception}");
 
         private bool Run<T>(Action<T> handler, in T argument)
         {

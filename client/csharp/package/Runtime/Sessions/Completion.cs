@@ -6,8 +6,9 @@ using System.Threading.Tasks;
 namespace Crier.Sessions
 {
     /// <summary>
-    /// The source of a task that the program awaits. The task completes from the queue of callbacks,
-    /// so its continuation runs inside a poll, even if another thread cancelled it. The first outcome wins.
+    /// The source of a task that the program awaits. The task completes from the queue of
+    /// callbacks, so its continuation runs inside a poll, even if another thread cancelled it. The
+    /// first outcome wins.
     /// </summary>
     internal sealed class Completion<T>
     {
@@ -25,7 +26,10 @@ namespace Crier.Sessions
         {
             if (cancellation.CanBeCanceled && !HasOutcome)
             {
-                _registration = cancellation.Register(() => _callbacks.Post(() => SetOutcome(() => _source.TrySetCanceled(cancellation))));
+                _registration = cancellation.Register(
+                    () =>
+                        _callbacks.Post(
+                            () => SetOutcome(() => _source.TrySetCanceled(cancellation))));
             }
         }
 
@@ -35,7 +39,9 @@ namespace Crier.Sessions
 
         /// <summary>Fails if there is an error, and otherwise succeeds.</summary>
         public void Finish(T result, CrierException? error) =>
-            SetOutcome(error == null ? () => _source.SetResult(result) : () => _source.SetException(error));
+            SetOutcome(
+                error == null ? () =>
+                    _source.SetResult(result) : () => _source.SetException(error));
 
         private void SetOutcome(Action complete)
         {

@@ -5,9 +5,10 @@ using System.Collections.Generic;
 namespace Crier.Sessions
 {
     /// <summary>
-    /// A frame that is built only when its turn comes, such as a SUBSCRIBE. It keeps its place among the
-    /// program's messages but takes no space in the outbox, so a full outbox does not stop a game from
-    /// subscribing, and a change that is undone while there is no broker leaves nothing behind.
+    /// A frame that is built only when its turn comes, such as a SUBSCRIBE. It keeps its place
+    /// among the program's messages but takes no space in the outbox, so a full outbox does not
+    /// stop a game from subscribing, and a change that is undone while there is no broker leaves
+    /// nothing behind.
     /// </summary>
     internal sealed class Deferred
     {

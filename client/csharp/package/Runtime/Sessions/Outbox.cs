@@ -15,7 +15,9 @@ namespace Crier.Sessions
         /// <summary>An ANSWER before this offset is for a session that has ended.</summary>
         public long StaleBefore { get; set; }
 
-        /// <summary>Counts the urgent frames. A sync that one has overtaken must wait for it too.</summary>
+        /// <summary>
+        /// Counts the urgent frames. A sync that one has overtaken must wait for it too.
+        /// </summary>
         public int Restorations { get; private set; }
 
         /// <summary>Puts a frame after all that is queued, unless it is waiting already.</summary>
@@ -28,7 +30,9 @@ namespace Crier.Sessions
             }
         }
 
-        /// <summary>Puts a frame that restores the client's state ahead of all that the program has queued.</summary>
+        /// <summary>
+        /// Puts a frame that restores the client's state ahead of all that the program has queued.
+        /// </summary>
         public void DeferUrgently(Deferred deferred)
         {
             deferred.Cancel();
@@ -36,7 +40,9 @@ namespace Crier.Sessions
             Restorations++;
         }
 
-        /// <summary>Removes and returns the deferred frame whose turn it is, or returns null.</summary>
+        /// <summary>
+        /// Removes and returns the deferred frame whose turn it is, or returns null.
+        /// </summary>
         public Deferred? TakeDue()
         {
             Deferred? next = _urgent.First?.Value;

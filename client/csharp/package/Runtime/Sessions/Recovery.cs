@@ -4,10 +4,14 @@ using Crier.Wire;
 
 namespace Crier.Sessions
 {
-    /// <summary>Accounts for every frame when a session ends: it is sent again, or the program is told.</summary>
+    /// <summary>
+    /// Accounts for every frame when a session ends: it is sent again, or the program is told.
+    /// </summary>
     internal static class Recovery
     {
-        /// <summary>Puts back what the broker cannot have read, and fails what it may have carried out.</summary>
+        /// <summary>
+        /// Puts back what the broker cannot have read, and fails what it may have carried out.
+        /// </summary>
         public static void EndSession(Session session)
         {
             session.Outbox.StaleBefore = session.Outbox.Frames.End;
@@ -19,11 +23,13 @@ namespace Crier.Sessions
             List<Request> requests = session.Requests.FindAll(RequestState.InSession);
             inDoubt += CountMessages(requests);
             var error = new CrierException(
-                ErrorCode.InDoubt, "the session ended, and the request may or may not have been carried out");
+                ErrorCode.InDoubt,
+                "the session ended, and the request may or may not have been carried out");
             if (inDoubt > 0)
             {
                 session.RecordFailure(error, inDoubt);
-                string text = $"the session ended: {Describe(inDoubt, "request")} may or may not have been carried out";
+                string text =
+                    $"the session ended: {Describe(inDoubt, "request")} may or may not have been carried out";
                 session.Callbacks.Report(StatusKind.InDoubt, text, error, inDoubt);
             }
 
@@ -42,13 +48,19 @@ namespace Crier.Sessions
             if (unsent > 0)
             {
                 session.RecordFailure(error, unsent);
-                session.Callbacks.Report(StatusKind.Error, $"{Describe(unsent, "message")} never sent: {error.Message}", error, unsent);
+                session.Callbacks.Report(
+                    StatusKind.Error,
+                    $"{Describe(unsent, "message")} never sent: {error.Message}",
+                    error,
+                    unsent);
             }
 
             requests.ForEach(request => session.Requests.Fail(request, error));
         }
 
-        /// <summary>Whether the program has sent anything that the broker has not confirmed.</summary>
+        /// <summary>
+        /// Whether the program has sent anything that the broker has not confirmed.
+        /// </summary>
         public static bool HasPendingMessages(Session session) =>
             session.Outbox.Frames.Count > 0
             || CountOneWay(session.Stream.Output) > 0
@@ -97,8 +109,10 @@ namespace Crier.Sessions
             return count;
         }
 
-        private static int CountMessages(List<Request> requests) => requests.FindAll(request => request.IsMessage).Count;
+        private static int CountMessages(List<Request> requests) =>
+            requests.FindAll(request => request.IsMessage).Count;
 
-        private static string Describe(int count, string noun) => $"{count} {noun}{(count == 1 ? "" : "s")}";
+        private static string Describe(int count, string noun) =>
+            $"{count} {noun}{(count == 1 ? "" : "s")}";
     }
 }

@@ -4,10 +4,14 @@ using Crier.Wire;
 
 namespace Crier.Sessions
 {
-    /// <summary>The requests that await replies. An id is an index, so steady traffic allocates nothing.</summary>
+    /// <summary>
+    /// The requests that await replies. An id is an index, so steady traffic allocates nothing.
+    /// </summary>
     internal sealed class RequestTable
     {
-        /// <summary>The program's requests are refused past this. The client's own have other bounds.</summary>
+        /// <summary>
+        /// The program's requests are refused past this. The client's own have other bounds.
+        /// </summary>
         public const int Capacity = 1 << 18;
 
         private readonly List<Request> _byId = new List<Request>();
@@ -16,7 +20,12 @@ namespace Crier.Sessions
 
         public int Count => _byId.Count - _free.Count;
 
-        public Request Add(Op op, string? topic, IReplyHandler? handler, Features needs = Features.None, object? context = null)
+        public Request Add(
+            Op op,
+            string? topic,
+            IReplyHandler? handler,
+            Features needs = Features.None,
+            object? context = null)
         {
             if (!_free.TryPop(out Request? request))
             {
@@ -36,7 +45,9 @@ namespace Crier.Sessions
         }
 
         public Request? Find(long id) =>
-            id >= 1 && id <= _byId.Count && _byId[(int)id - 1].State != RequestState.Free ? _byId[(int)id - 1] : null;
+            id >= 1 && id <= _byId.Count && _byId[(int)id - 1].State != RequestState.Free
+                ? _byId[(int)id - 1]
+                : null;
 
         /// <summary>Returns the requests that are in a state, oldest first.</summary>
         public List<Request> FindAll(RequestState state)

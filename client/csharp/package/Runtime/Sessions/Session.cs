@@ -5,9 +5,9 @@ using Crier.Wire;
 namespace Crier.Sessions
 {
     /// <summary>
-    /// The state that the connection and the features share, and the two ways to send: Enqueue, for the
-    /// program's frames, which outlive a session; and Send, for frames that belong to this session.
-    /// Both take the frame that was last built in <see cref="Encoder"/>.
+    /// The state that the connection and the features share, and the two ways to send: Enqueue, for
+    /// the program's frames, which outlive a session; and Send, for frames that belong to this
+    /// session. Both take the frame that was last built in <see cref="Encoder"/>.
     /// </summary>
     internal sealed class Session
     {
@@ -30,24 +30,33 @@ namespace Crier.Sessions
         /// <summary>How many sessions have begun, this one included.</summary>
         public int Number { get; set; }
 
-        /// <summary>The broker's secret for resuming, or null if the session cannot be resumed.</summary>
+        /// <summary>
+        /// The broker's secret for resuming, or null if the session cannot be resumed.
+        /// </summary>
         public byte[]? Id { get; set; }
 
         public Features Features { get; set; }
 
-        /// <summary>The broker's limits on the frames that we receive and send, or 0 before the first session.</summary>
+        /// <summary>
+        /// The broker's limits on the frames that we receive and send, or 0 before the first
+        /// session.
+        /// </summary>
         public int MaxFrame { get; set; }
 
         public int MaxSend { get; set; }
 
         public bool IsOnline { get; set; }
 
-        /// <summary>Whether the broker stopped, and carried out nothing that it did not acknowledge.</summary>
+        /// <summary>
+        /// Whether the broker stopped, and carried out nothing that it did not acknowledge.
+        /// </summary>
         public bool WasStopped { get; set; }
 
         public bool IsClosing { get; set; }
 
-        /// <summary>Whether the stream ends with a BYE, after which the broker reads nothing.</summary>
+        /// <summary>
+        /// Whether the stream ends with a BYE, after which the broker reads nothing.
+        /// </summary>
         public bool HasSaidBye { get; set; }
 
         /// <summary>Why there will be no other session, or null.</summary>
@@ -65,14 +74,18 @@ namespace Crier.Sessions
 
         public bool HasEnded => FinalError != null || IsClosing;
 
-        public static CrierException Closed() => new CrierException(ErrorCode.Closed, "the client was closed");
+        public static CrierException Closed() =>
+            new CrierException(ErrorCode.Closed, "the client was closed");
 
         public static CrierException OldBroker(string? topic = null) =>
-            new CrierException(ErrorCode.OldBroker, "the broker is too old for this request", topic);
+            new CrierException(
+                ErrorCode.OldBroker, "the broker is too old for this request", topic);
 
         public bool Has(Features features) => (Features & features) == features;
 
-        /// <summary>Throws if the client has ended, or is connected to a broker that lacks the features.</summary>
+        /// <summary>
+        /// Throws if the client has ended, or is connected to a broker that lacks the features.
+        /// </summary>
         public void RequireUsable(Features needs, string? topic)
         {
             if (HasEnded)
@@ -86,18 +99,25 @@ namespace Crier.Sessions
             }
         }
 
-        /// <summary>Throws unless the outbox takes another frame. Any frame fits while it is below its limit.</summary>
+        /// <summary>
+        /// Throws unless the outbox takes another frame. Any frame fits while it is below its
+        /// limit.
+        /// </summary>
         public void RequireSpace(Features needs, string? topic)
         {
             RequireUsable(needs, topic);
             if (IsFull)
             {
-                throw new CrierException(ErrorCode.Full, $"the queue to the broker has reached its {MaxQueue} bytes", topic);
+                throw new CrierException(
+                    ErrorCode.Full,
+                    $"the queue to the broker has reached its {MaxQueue} bytes",
+                    topic);
             }
 
             if (Requests.Count >= RequestTable.Capacity)
             {
-                throw new CrierException(ErrorCode.Full, $"{RequestTable.Capacity} requests await their replies", topic);
+                throw new CrierException(
+                    ErrorCode.Full, $"{RequestTable.Capacity} requests await their replies", topic);
             }
         }
 
@@ -112,8 +132,11 @@ namespace Crier.Sessions
             Encoder.EndFrame(Outbox.Frames);
         }
 
-        /// <summary>Builds and enqueues the frame of a request. If that throws, the request is released.</summary>
-        public void Enqueue<TFields>(Request request, int count, in TFields fields, Action<Encoder, TFields> writeFields)
+        /// <summary>
+        /// Builds and enqueues the frame of a request. If that throws, the request is released.
+        /// </summary>
+        public void Enqueue<TFields>(
+            Request request, int count, in TFields fields, Action<Encoder, TFields> writeFields)
         {
             try
             {
@@ -137,7 +160,10 @@ namespace Crier.Sessions
             }
         }
 
-        /// <summary>Adds a request's frame to the session's stream, or fails the request if the broker cannot take it.</summary>
+        /// <summary>
+        /// Adds a request's frame to the session's stream, or fails the request if the broker
+        /// cannot take it.
+        /// </summary>
         public void Send(Request request)
         {
             CrierException? obstacle = FindObstacle(request.Needs, Encoder.Size);
@@ -163,7 +189,9 @@ namespace Crier.Sessions
             Stream.OnAckSent();
         }
 
-        /// <summary>Sends a PING or a BYE, whose reply follows those to all earlier requests.</summary>
+        /// <summary>
+        /// Sends a PING or a BYE, whose reply follows those to all earlier requests.
+        /// </summary>
         public void SendBarrier(Op op, IReplyHandler? handler, object? context = null)
         {
             Request request = Requests.Add(op, null, handler, context: context);
@@ -181,17 +209,25 @@ namespace Crier.Sessions
             Lost += lost;
         }
 
-        /// <summary>Tells the program of a failure that no task will show. The next sync fails too.</summary>
+        /// <summary>
+        /// Tells the program of a failure that no task will show. The next sync fails too.
+        /// </summary>
         public void ReportFailure(string action, CrierException error, int lost = 0)
         {
             RecordFailure(error, lost);
             Callbacks.ReportFailure(action, error);
         }
 
-        /// <summary>Whether the error is the end of a session, which is reported once for all requests.</summary>
-        public bool IsEndOfSession(CrierException error) => error.Code == ErrorCode.InDoubt || FinalError != null;
+        /// <summary>
+        /// Whether the error is the end of a session, which is reported once for all requests.
+        /// </summary>
+        public bool IsEndOfSession(CrierException error) =>
+            error.Code == ErrorCode.InDoubt || FinalError != null;
 
         private CrierException TooLarge(int length, string? topic) =>
-            new CrierException(ErrorCode.TooLarge, $"the message has {length} bytes, and the broker takes {MaxSend}", topic);
+            new CrierException(
+                ErrorCode.TooLarge,
+                $"the message has {length} bytes, and the broker takes {MaxSend}",
+                topic);
     }
 }

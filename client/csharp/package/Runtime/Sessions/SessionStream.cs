@@ -5,8 +5,8 @@ using Crier.Wire;
 namespace Crier.Sessions
 {
     /// <summary>
-    /// The two streams of one session, which carry on from one connection to the next. Frames stay here
-    /// after they are written, until the broker acknowledges them: a resume sends them again.
+    /// The two streams of one session, which carry on from one connection to the next. Frames stay
+    /// here after they are written, until the broker acknowledges them: a resume sends them again.
     /// </summary>
     internal sealed class SessionStream
     {
@@ -18,7 +18,9 @@ namespace Crier.Sessions
         /// <summary>The offset up to which the present connection has taken the output.</summary>
         public long Written { get; private set; }
 
-        /// <summary>The highest offset that any connection has taken. The broker cannot have read more.</summary>
+        /// <summary>
+        /// The highest offset that any connection has taken. The broker cannot have read more.
+        /// </summary>
         public long Sent { get; private set; }
 
         /// <summary>The offset that we have reached in the broker's stream.</summary>
@@ -49,7 +51,9 @@ namespace Crier.Sessions
             _receivedAtLastAck = Received;
         }
 
-        /// <summary>Forgets the frames before an offset. Returns false if no frame that was sent ends there.</summary>
+        /// <summary>
+        /// Forgets the frames before an offset. Returns false if no frame that was sent ends there.
+        /// </summary>
         public bool Acknowledge(long offset)
         {
             long end = Output.Start;
@@ -68,7 +72,9 @@ namespace Crier.Sessions
             return true;
         }
 
-        /// <summary>Has a new connection go on from an offset. Returns false if that is impossible.</summary>
+        /// <summary>
+        /// Has a new connection go on from an offset. Returns false if that is impossible.
+        /// </summary>
         public bool Resume(long offset)
         {
             if (offset < Output.Start || !Acknowledge(offset))

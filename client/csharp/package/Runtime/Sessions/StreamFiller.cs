@@ -5,7 +5,9 @@ using Crier.Wire;
 
 namespace Crier.Sessions
 {
-    /// <summary>Moves frames from the outbox to the session's stream, and drops those that it cannot take.</summary>
+    /// <summary>
+    /// Moves frames from the outbox to the session's stream, and drops those that it cannot take.
+    /// </summary>
     internal static class StreamFiller
     {
         /// <summary>One write moves about this much in a tenth of a millisecond.</summary>
@@ -13,7 +15,9 @@ namespace Crier.Sessions
 
         private const int FramesPerClockRead = 64;
 
-        /// <summary>Goes on until a batch is unwritten, the outbox is empty or the deadline passes.</summary>
+        /// <summary>
+        /// Goes on until a batch is unwritten, the outbox is empty or the deadline passes.
+        /// </summary>
         public static void Fill(Session session, double deadline)
         {
             for (int count = 1; session.Stream.Unwritten < BatchSize && !session.HasSaidBye; count++)
@@ -38,7 +42,9 @@ namespace Crier.Sessions
             }
         }
 
-        /// <summary>Frees the space of calls that have timed out at the front of the outbox.</summary>
+        /// <summary>
+        /// Frees the space of calls that have timed out at the front of the outbox.
+        /// </summary>
         public static void DropExpiredCalls(Session session, double now)
         {
             ByteQueue frames = session.Outbox.Frames;
@@ -55,21 +61,24 @@ namespace Crier.Sessions
             }
         }
 
-        public static CrierException CallTimedOut() => new CrierException(ErrorCode.Timeout, "the call timed out");
+        public static CrierException CallTimedOut() =>
+            new CrierException(ErrorCode.Timeout, "the call timed out");
 
         private static void MoveFirstFrame(Session session)
         {
             ByteQueue frames = session.Outbox.Frames;
             var frame = new OwnFrame(frames, frames.Start);
             Request? request = session.Requests.Find(frame.Id);
-            CrierException? obstacle = session.FindObstacle(request?.Needs ?? Features.None, frame.Length);
+            CrierException? obstacle =
+                session.FindObstacle(request?.Needs ?? Features.None, frame.Length);
             if (frame.Op == Op.Call)
             {
                 obstacle ??= StampTimeout(frame, request!.Deadline - Clock.Now);
             }
             else if (frame.Op == Op.Answer && frames.Start < session.Outbox.StaleBefore)
             {
-                obstacle = new CrierException(ErrorCode.WorkerLost, "the session that had the call has ended");
+                obstacle = new CrierException(
+                    ErrorCode.WorkerLost, "the session that had the call has ended");
             }
 
             frames.Skip(frame.Size);
@@ -88,11 +97,16 @@ namespace Crier.Sessions
             }
             else
             {
-                session.ReportFailure(frame.Op == Op.Answer ? "answer a call" : "send to", obstacle.For(frame.ReadTopic()), 1);
+                session.ReportFailure(
+                    frame.Op == Op.Answer ? "answer a call" : "send to",
+                    obstacle.For(frame.ReadTopic()),
+                    1);
             }
         }
 
-        /// <summary>A CALL ends with its timeout in four bytes, and has only what is left after queueing.</summary>
+        /// <summary>
+        /// A CALL ends with its timeout in four bytes, and has only what is left after queueing.
+        /// </summary>
         private static CrierException? StampTimeout(in OwnFrame frame, double timeLeft)
         {
             if (timeLeft <= 0)
@@ -100,7 +114,8 @@ namespace Crier.Sessions
                 return CallTimedOut();
             }
 
-            BinaryPrimitives.WriteInt32BigEndian(frame.Span.Slice(frame.Size - sizeof(int)), Math.Max(1, (int)(timeLeft * 1000)));
+            BinaryPrimitives.WriteInt32BigEndian(
+                frame.Span.Slice(frame.Size - sizeof(int)), Math.Max(1, (int)(timeLeft * 1000)));
             return null;
         }
     }

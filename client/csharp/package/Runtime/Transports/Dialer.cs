@@ -7,14 +7,17 @@ using System.Threading.Tasks;
 namespace Crier.Transports
 {
     /// <summary>
-    /// Opens a transport to a host, without blocking: it looks the name up, and tries each address in
-    /// turn. Each step has the whole timeout. Once it is open, <see cref="Opened"/> takes its place.
+    /// Opens a transport to a host, without blocking: it looks the name up, and tries each address
+    /// in turn. Each step has the whole timeout. Once it is open, <see cref="Opened"/> takes its
+    /// place.
     /// </summary>
     internal sealed class Dialer : ITransport
     {
         private const int MaxAddresses = 16;
 
-        /// <summary>A longer time between two polls is a pause of the game's, and does not count as waiting.</summary>
+        /// <summary>
+        /// A longer time between two polls is a pause of the game's, and does not count as waiting.
+        /// </summary>
         private const double LongestTick = 0.5;
 
         private readonly Host _host;
@@ -46,7 +49,8 @@ namespace Crier.Transports
             _addresses ??= _host.Resolve();
             if (_addresses == null)
             {
-                return KeepWaiting(ErrorCode.Connect, "the name does not resolve: no name server answered");
+                return KeepWaiting(
+                    ErrorCode.Connect, "the name does not resolve: no name server answered");
             }
 
             for (; _index < Math.Min(_addresses.Length, MaxAddresses); _index++)
@@ -58,7 +62,9 @@ namespace Crier.Transports
                 catch (Exception error)
                 {
                     // A bad certificate at one address says more than a closed port at the next.
-                    _error = _error == null || _error.Code == ErrorCode.Connect ? TransportError.Explain(error, ErrorCode.Connect) : _error;
+                    _error = _error == null || _error.Code == ErrorCode.Connect
+                        ? TransportError.Explain(error, ErrorCode.Connect)
+                        : _error;
                     Dispose();
                 }
             }
@@ -66,11 +72,15 @@ namespace Crier.Transports
             throw _error ?? new CrierException(ErrorCode.Connect, "the name has no address");
         }
 
-        public int Receive(byte[] buffer, int offset, int count) => Opened!.Receive(buffer, offset, count);
+        public int Receive(byte[] buffer, int offset, int count) =>
+            Opened!.Receive(buffer, offset, count);
 
-        public int Send(byte[] buffer, int offset, int count) => Opened!.Send(buffer, offset, count);
+        public int Send(byte[] buffer, int offset, int count) =>
+            Opened!.Send(buffer, offset, count);
 
-        /// <summary>Gives up the present address. Closing its socket ends a handshake that is under way.</summary>
+        /// <summary>
+        /// Gives up the present address. Closing its socket ends a handshake that is under way.
+        /// </summary>
         public void Dispose()
         {
             _socket?.Dispose();
@@ -92,7 +102,9 @@ namespace Crier.Transports
             if (_socket == null)
             {
                 _waited = 0;
-                _socket = new Socket(address.AddressFamily, SocketType.Stream, ProtocolType.Tcp) { Blocking = false, NoDelay = true };
+                _socket = new Socket(address.AddressFamily, SocketType.Stream, ProtocolType.Tcp);
+                _socket.Blocking = false;
+                _socket.NoDelay = true;
                 SocketTransport.BeginConnect(_socket, new IPEndPoint(address, _host.Port));
             }
 
@@ -113,7 +125,9 @@ namespace Crier.Transports
 
             if (!_handshake.IsCompleted)
             {
-                return KeepWaiting(_host.UsesTls ? ErrorCode.Tls : ErrorCode.Connect, "the handshake did not finish");
+                return KeepWaiting(
+                    _host.UsesTls ? ErrorCode.Tls : ErrorCode.Connect,
+                    "the handshake did not finish");
             }
 
             Opened = _handshake.GetAwaiter().GetResult();
@@ -121,6 +135,8 @@ namespace Crier.Transports
         }
 
         private bool KeepWaiting(ErrorCode code, string problem) =>
-            _waited > _timeout ? throw new CrierException(code, $"{problem} in {_timeout} s") : false;
+            _waited > _timeout
+                ? throw new CrierException(code, $"{problem} in {_timeout} s")
+                : false;
     }
 }

@@ -17,11 +17,14 @@ namespace Crier.Transports
         {
             bool hasScheme = address.Contains("://", StringComparison.Ordinal);
             if (!Uri.TryCreate(hasScheme ? address : "tcp://" + address, UriKind.Absolute, out Uri? uri)
-                || uri.Scheme is not ("tcp" or "tls" or "ws" or "wss") || uri.Host == "" || uri.Port == 0 || uri.UserInfo != ""
+                || uri.Scheme is not ("tcp" or "tls" or "ws" or "wss") || uri.Host == ""
+                || uri.UserInfo != ""
+                || uri.Port == 0 || address.EndsWith(":0", StringComparison.Ordinal)
                 || (uri.Scheme is "tcp" or "tls" && uri.PathAndQuery is not ("" or "/")))
             {
                 throw new ArgumentException(
-                    $"\"{Text.MakePrintable(address, 200)}\" is not HOST:PORT, perhaps after tls://, ws:// or wss://.", nameof(address));
+                    $"\"{Text.MakePrintable(address, 200)}\" is not HOST:PORT, perhaps after tls://, ws:// or wss://.",
+                    nameof(address));
             }
 
             Uri = uri;
@@ -29,7 +32,8 @@ namespace Crier.Transports
 
         public Uri Uri { get; }
 
-        public string Name => Uri.HostNameType == UriHostNameType.IPv6 ? Uri.DnsSafeHost : Uri.IdnHost;
+        public string Name =>
+            Uri.HostNameType == UriHostNameType.IPv6 ? Uri.DnsSafeHost : Uri.IdnHost;
 
         public int Port => Uri.Port > 0 ? Uri.Port : DefaultPort;
 
@@ -38,8 +42,8 @@ namespace Crier.Transports
         public bool UsesWebSocket => Uri.Scheme is "ws" or "wss";
 
         /// <summary>
-        /// Returns the host's addresses, or null while they are looked up. A lookup that outlasts one
-        /// try goes on, and the next try uses its answer.
+        /// Returns the host's addresses, or null while they are looked up. A lookup that outlasts
+        /// one try goes on, and the next try uses its answer.
         /// </summary>
         public IPAddress[]? Resolve()
         {
@@ -57,7 +61,8 @@ namespace Crier.Transports
             _lookup = null;
             return lookup.Exception == null
                 ? lookup.Result
-                : throw TransportError.Explain(lookup.Exception, ErrorCode.Connect, "the name does not resolve: ");
+                : throw TransportError.Explain(
+                    lookup.Exception, ErrorCode.Connect, "the name does not resolve: ");
         }
     }
 }

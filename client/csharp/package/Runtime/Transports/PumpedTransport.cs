@@ -10,9 +10,10 @@ using Crier.Wire;
 namespace Crier.Transports
 {
     /// <summary>
-    /// A transport over a stream or a WebSocket, which have only asynchronous calls that do not block.
-    /// The runtime completes those on its thread pool, where they move bytes to and from two bounded
-    /// buffers and do nothing else. That also shows when bytes arrive, which a poll cannot see.
+    /// A transport over a stream or a WebSocket, which have only asynchronous calls that do not
+    /// block. The runtime completes those on its thread pool, where they move bytes to and from two
+    /// bounded buffers and do nothing else. That also shows when bytes arrive, which a poll cannot
+    /// see.
     /// </summary>
     internal sealed class PumpedTransport : ITransport
     {
@@ -50,7 +51,9 @@ namespace Crier.Transports
             {
                 if (_input.Count == 0)
                 {
-                    return _readError == null ? 0 : throw TransportError.Explain(_readError, ErrorCode.Connect);
+                    return _readError == null
+                        ? 0
+                        : throw TransportError.Explain(_readError, ErrorCode.Connect);
                 }
 
                 ArrivalTime = _newestArrival;
@@ -79,7 +82,9 @@ namespace Crier.Transports
             return count;
         }
 
-        /// <summary>Closing the socket ends the read, and the reader then disposes of the layers above it.</summary>
+        /// <summary>
+        /// Closing the socket ends the read, and the reader then disposes of the layers above it.
+        /// </summary>
         public void Dispose()
         {
             _socket.Dispose();
@@ -113,8 +118,12 @@ namespace Crier.Transports
                     else
                     {
                         ValueWebSocketReceiveResult result =
-                            await _webSocket.ReceiveAsync(_readChunk.AsMemory(), CancellationToken.None).ConfigureAwait(false);
-                        size = result.MessageType == WebSocketMessageType.Binary ? result.Count : throw TransportError.HungUp();
+                            await _webSocket.ReceiveAsync(
+                                _readChunk.AsMemory(),
+                                CancellationToken.None).ConfigureAwait(false);
+                        size = result.MessageType == WebSocketMessageType.Binary
+                            ? result.Count
+                            : throw TransportError.HungUp();
                     }
 
                     await AddInput(size).ConfigureAwait(false);
@@ -144,12 +153,16 @@ namespace Crier.Transports
                     return _isDisposed ? throw TransportError.HungUp() : Task.CompletedTask;
                 }
 
-                _inputHasSpace = new TaskCompletionSource<bool>(TaskCreationOptions.RunContinuationsAsynchronously);
+                _inputHasSpace = new TaskCompletionSource<bool>(
+                    TaskCreationOptions.RunContinuationsAsynchronously);
                 return _inputHasSpace.Task;
             }
         }
 
-        /// <summary>A write that fails leaves <see cref="_isWriting"/> set, and the read then finds the cause.</summary>
+        /// <summary>
+        /// A write that fails leaves <see cref="_isWriting"/> set, and the read then finds the
+        /// cause.
+        /// </summary>
         private async Task WriteAllAsync()
         {
             try
@@ -168,7 +181,8 @@ namespace Crier.Transports
 
         private ValueTask WriteAsync(ReadOnlyMemory<byte> chunk) => _webSocket == null
             ? _stream.WriteAsync(chunk)
-            : _webSocket.SendAsync(chunk, WebSocketMessageType.Binary, true, CancellationToken.None);
+            : _webSocket.SendAsync(
+                chunk, WebSocketMessageType.Binary, true, CancellationToken.None);
 
         private int TakeOutput()
         {

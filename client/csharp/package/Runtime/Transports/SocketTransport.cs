@@ -5,8 +5,8 @@ using System.Net.Sockets;
 namespace Crier.Transports
 {
     /// <summary>
-    /// Plain TCP, on the game's thread alone. It passes arrays to the socket, since Mono allocates for
-    /// the calls that take spans.
+    /// Plain TCP, on the game's thread alone. It passes arrays to the socket, since Mono allocates
+    /// for the calls that take spans.
     /// </summary>
     internal sealed class SocketTransport : ITransport
     {
@@ -20,13 +20,16 @@ namespace Crier.Transports
             {
                 socket.Connect(endPoint);
             }
-            catch (SocketException error) when (error.SocketErrorCode is SocketError.WouldBlock or SocketError.InProgress)
+            catch (SocketException error)
+                when (error.SocketErrorCode is SocketError.WouldBlock or SocketError.InProgress)
             {
                 // This is how a socket that does not block says that it has begun.
             }
         }
 
-        /// <summary>Returns false while the socket is connecting, and throws if it has failed to.</summary>
+        /// <summary>
+        /// Returns false while the socket is connecting, and throws if it has failed to.
+        /// </summary>
         public static bool IsConnected(Socket socket)
         {
             // Mono clears the socket's error when it finds it writable, so the error is read first.
@@ -43,7 +46,8 @@ namespace Crier.Transports
                 }
             }
 
-            int error = (int)socket.GetSocketOption(SocketOptionLevel.Socket, SocketOptionName.Error);
+            int error =
+                (int)socket.GetSocketOption(SocketOptionLevel.Socket, SocketOptionName.Error);
             throw new SocketException(error != 0 ? error : (int)SocketError.ConnectionRefused);
         }
 
@@ -51,12 +55,17 @@ namespace Crier.Transports
 
         public int Receive(byte[] buffer, int offset, int count)
         {
-            int size = _socket.Receive(buffer, offset, count, SocketFlags.None, out SocketError error);
-            return size == 0 && error == SocketError.Success ? throw TransportError.HungUp() : Check(size, error);
+            int size =
+                _socket.Receive(buffer, offset, count, SocketFlags.None, out SocketError error);
+            return size == 0 && error == SocketError.Success
+                ? throw TransportError.HungUp()
+                : Check(size, error);
         }
 
         public int Send(byte[] buffer, int offset, int count) =>
-            Check(_socket.Send(buffer, offset, count, SocketFlags.None, out SocketError error), error);
+            Check(
+                _socket.Send(buffer, offset, count, SocketFlags.None, out SocketError error),
+                error);
 
         public void Dispose() => _socket.Dispose();
 

@@ -5,9 +5,9 @@ using Crier.Wire;
 namespace Crier
 {
     /// <summary>
-    /// The args of a message to send. Write one value, a tuple of up to eight, or a <c>Value[]</c> of
-    /// any length: <c>Dispatch("score", 7)</c>, <c>Dispatch("move", (x, y, "run"))</c>. Neither a value
-    /// nor a tuple makes garbage. <c>default</c> is no args.
+    /// The args of a message to send. Write one value, a tuple of up to seven, or a <c>Value[]</c>
+    /// of any length: <c>Dispatch("score", 7)</c>, <c>Dispatch("move", (x, y, "run"))</c>. Neither
+    /// a value nor a tuple makes garbage. <c>default</c> is no args.
     /// </summary>
     public readonly struct Args
     {
@@ -15,7 +15,9 @@ namespace Crier
         private const int IsSpread = -1;
 
         private readonly int _count;
-        private readonly (Value, Value, Value, Value, Value, Value, Value, Value) _values;
+
+        // A longer tuple nests another, which Mono boxes.
+        private readonly (Value, Value, Value, Value, Value, Value, Value) _values;
 
         private Args(
             int count,
@@ -25,11 +27,10 @@ namespace Crier
             Value d = default,
             Value e = default,
             Value f = default,
-            Value g = default,
-            Value h = default)
+            Value g = default)
         {
             _count = count;
-            _values = (a, b, c, d, e, f, g, h);
+            _values = (a, b, c, d, e, f, g);
         }
 
         /// <summary>Makes one arg.</summary>
@@ -88,7 +89,8 @@ namespace Crier
             new Args(5, args.A, args.B, args.C, args.D, args.E);
 
         /// <summary>Makes six args.</summary>
-        public static implicit operator Args((Value A, Value B, Value C, Value D, Value E, Value F) args) =>
+        public static implicit operator Args(
+            (Value A, Value B, Value C, Value D, Value E, Value F) args) =>
             new Args(6, args.A, args.B, args.C, args.D, args.E, args.F);
 
         /// <summary>Makes seven args.</summary>
@@ -96,15 +98,12 @@ namespace Crier
             (Value A, Value B, Value C, Value D, Value E, Value F, Value G) args) =>
             new Args(7, args.A, args.B, args.C, args.D, args.E, args.F, args.G);
 
-        /// <summary>Makes eight args.</summary>
-        public static implicit operator Args(
-            (Value A, Value B, Value C, Value D, Value E, Value F, Value G, Value H) args) =>
-            new Args(8, args.A, args.B, args.C, args.D, args.E, args.F, args.G, args.H);
-
         /// <summary>Makes an arg of each element.</summary>
         public static implicit operator Args(Value[] args) => Spread(Value.Array(args));
 
-        /// <summary>Makes an arg of each element of an array, which may be from MessagePack. Nil has none.</summary>
+        /// <summary>
+        /// Makes an arg of each element of an array, which may be from MessagePack. Nil has none.
+        /// </summary>
         public static Args Spread(Value array) => array.Kind switch
         {
             ValueKind.Array => new Args(IsSpread, array),
@@ -135,8 +134,7 @@ namespace Crier
             3 => _values.Item4,
             4 => _values.Item5,
             5 => _values.Item6,
-            6 => _values.Item7,
-            _ => _values.Item8,
+            _ => _values.Item7,
         };
     }
 }

@@ -31,8 +31,8 @@ namespace Crier
     /// <summary>A topic and its args: <c>message[0].GetInt32()</c>.</summary>
     /// <remarks>
     /// A subscription's message borrows the receive buffer, so its args last only until the handler
-    /// returns or awaits. Reading them later throws. Use <see cref="Copy"/> to keep them. The result of
-    /// a task and the message of a call are copies already.
+    /// returns or awaits. Reading them later throws. Use <see cref="Copy"/> to keep them. The
+    /// result of a task and the message of a call are copies already.
     /// </remarks>
     public readonly struct Message : IEnumerable<Value>
     {
@@ -42,7 +42,13 @@ namespace Crier
         private readonly long _timeMs, _ttlMs;
 
         internal Message(
-            string topic, in Value args, Origin origin, string? sender = null, long version = 0, long timeMs = 0, long ttlMs = 0)
+            string topic,
+            in Value args,
+            Origin origin,
+            string? sender = null,
+            long version = 0,
+            long timeMs = 0,
+            long ttlMs = 0)
         {
             _topic = topic;
             Values = args;
@@ -60,8 +66,9 @@ namespace Crier
         public Origin Origin { get; }
 
         /// <summary>
-        /// The user who wrote the args, as the broker vouches, or else empty. A subscription or pull has
-        /// this only with <c>meta</c>. On a broker without users it is a client's own claim.
+        /// The user who wrote the args, as the broker vouches, or else empty. A subscription or
+        /// pull has this only with <c>meta</c>. On a broker without users it is a client's own
+        /// claim.
         /// </summary>
         public string Sender => _sender ?? "";
 
@@ -73,7 +80,9 @@ namespace Crier
             ? DateTimeOffset.FromUnixTimeMilliseconds(_timeMs)
             : (DateTimeOffset?)null;
 
-        /// <summary>What was left on arrival of a replayed message's time to live, or a call's timeout.</summary>
+        /// <summary>
+        /// What was left on arrival of a replayed message's time to live, or a call's timeout.
+        /// </summary>
         public TimeSpan? TimeLeft => _ttlMs > 0
             ? TimeSpan.FromMilliseconds(Math.Min(_ttlMs, LastMillisecondOfYear9999))
             : (TimeSpan?)null;
@@ -81,13 +90,19 @@ namespace Crier
         /// <summary>The number of args.</summary>
         public int Count => Values.Count;
 
-        /// <summary>All the args, for sending on: <c>client.Dispatch("log", message.Args)</c>.</summary>
+        /// <summary>
+        /// All the args, for sending on: <c>client.Dispatch("log", message.Args)</c>.
+        /// </summary>
         public Args Args => Args.Spread(Values);
 
-        /// <summary>The args as one MessagePack array, byte for byte, for another serializer to read.</summary>
+        /// <summary>
+        /// The args as one MessagePack array, byte for byte, for another serializer to read.
+        /// </summary>
         public ReadOnlySpan<byte> MessagePack => Values.IsNil ? EmptyArray : Values.Encoded;
 
-        /// <summary>An encoded array, or nil for a message that stands for a missing entry.</summary>
+        /// <summary>
+        /// An encoded array, or nil for a message that stands for a missing entry.
+        /// </summary>
         internal Value Values { get; }
 
         private static ReadOnlySpan<byte> EmptyArray => new byte[] { 0x90 };
@@ -108,9 +123,16 @@ namespace Crier
         /// <summary>Describes the message for a log: <c>lobby/ann/score [7]</c>.</summary>
         public override string ToString() => $"{Topic} {(Values.IsNil ? "[]" : Values.ToString())}";
 
-        /// <summary>Makes a message from the fields of a frame. <paramref name="meta"/> may be nil.</summary>
+        /// <summary>
+        /// Makes a message from the fields of a frame. <paramref name="meta"/> may be nil.
+        /// </summary>
         internal static Message Read(
-            string? topic, in Value args, Origin origin, in Value meta, NameCache names, in Value ttlMs = default)
+            string? topic,
+            in Value args,
+            Origin origin,
+            in Value meta,
+            NameCache names,
+            in Value ttlMs = default)
         {
             if (string.IsNullOrEmpty(topic) || args.Kind != ValueKind.Array)
             {
@@ -125,9 +147,11 @@ namespace Crier
 
             meta["version"].TryGetInt64(out long version);
             meta["time_ms"].TryGetInt64(out long timeMs);
-            return new Message(topic, args, origin, names.Find(meta["sender"]), version, timeMs, ttl);
+            return new Message(
+                topic, args, origin, names.Find(meta["sender"]), version, timeMs, ttl);
         }
 
-        internal Message WithArgs(in Value args) => new Message(Topic, args, Origin, _sender, Version, _timeMs, _ttlMs);
+        internal Message WithArgs(in Value args) =>
+            new Message(Topic, args, Origin, _sender, Version, _timeMs, _ttlMs);
     }
 }

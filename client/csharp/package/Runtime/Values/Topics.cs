@@ -7,7 +7,9 @@ namespace Crier
     /// <summary>The rules for topics and patterns, which crier(7) describes.</summary>
     public static class Topics
     {
-        /// <summary>Returns why nothing can be sent to this topic, or null if it is valid.</summary>
+        /// <summary>
+        /// Returns why nothing can be sent to this topic, or null if it is valid.
+        /// </summary>
         public static string? FindTopicProblem(string? topic) =>
             FindTextProblem(topic, "a topic")
             ?? (topic.AsSpan().IndexOfAny('+', '#') >= 0 ? "a topic cannot contain + or #"
@@ -35,11 +37,16 @@ namespace Crier
             return problem;
         }
 
-        /// <summary>Returns why this text, such as a player's name, is not a topic of one level, or null.</summary>
+        /// <summary>
+        /// Returns why this text, such as a player's name, is not a topic of one level, or null.
+        /// </summary>
         public static string? FindLevelProblem(string? level) =>
-            FindTopicProblem(level) ?? (level.AsSpan().IndexOf('/') >= 0 ? "a level cannot contain /" : null);
+            FindTopicProblem(level)
+                ?? (level.AsSpan().IndexOf('/') >= 0 ? "a level cannot contain /" : null);
 
-        /// <summary>Returns a level of a topic, counted from 0, or nothing if there is no such level.</summary>
+        /// <summary>
+        /// Returns a level of a topic, counted from 0, or nothing if there is no such level.
+        /// </summary>
         public static ReadOnlySpan<char> GetLevel(string topic, int index)
         {
             ReadOnlySpan<char> rest = topic.AsSpan();
@@ -58,11 +65,14 @@ namespace Crier
 
         internal static void RequireTopic(string topic) => Require(FindTopicProblem(topic), topic);
 
-        internal static void RequirePattern(string pattern) => Require(FindPatternProblem(pattern), pattern);
+        internal static void RequirePattern(string pattern) =>
+            Require(FindPatternProblem(pattern), pattern);
 
         private static string? FindTextProblem(string? text, string subject)
         {
-            string? problem = string.IsNullOrEmpty(text) ? "cannot be empty" : Text.FindProblem(text, Protocol.MaxTopic);
+            string? problem = string.IsNullOrEmpty(text)
+                ? "cannot be empty"
+                : Text.FindProblem(text, Protocol.MaxTopic);
             return problem == null ? null : $"{subject} {problem}";
         }
 
@@ -70,7 +80,10 @@ namespace Crier
         {
             if (problem != null)
             {
-                throw new CrierException(ErrorCode.BadTopic, $"{problem}: \"{Text.MakePrintable(text ?? "", 80)}\"", text);
+                throw new CrierException(
+                    ErrorCode.BadTopic,
+                    $"{problem}: \"{Text.MakePrintable(text ?? "", 80)}\"",
+                    text);
             }
         }
     }

@@ -14,10 +14,14 @@ namespace Crier
     {
         private const int LongestDescription = 1000;
 
-        /// <summary>The number of elements. A map has its keys and values in turn, and a scalar none.</summary>
+        /// <summary>
+        /// The number of elements. A map has its keys and values in turn, and a scalar none.
+        /// </summary>
         public int Count => GetEnumerator().Remaining;
 
-        /// <summary>Finds an element by reading from the start, or returns nil. foreach is quicker for many.</summary>
+        /// <summary>
+        /// Finds an element by reading from the start, or returns nil. foreach is quicker for many.
+        /// </summary>
         public Value this[int index]
         {
             get
@@ -60,7 +64,9 @@ namespace Crier
 
         IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
 
-        /// <summary>Describes the value for a log, in one line of about 1,000 characters at most.</summary>
+        /// <summary>
+        /// Describes the value for a log, in one line of about 1,000 characters at most.
+        /// </summary>
         public override string ToString() => Describe(new StringBuilder()).ToString();
 
         private StringBuilder Describe(StringBuilder text)
@@ -151,7 +157,11 @@ namespace Crier
                 }
 
                 var decoder = new Decoder(_container.Bytes, _position, _container.End);
-                Current = Read(ref decoder, _container._source!, _container._generation, Protocol.ReceiveDepth);
+                Current = Read(
+                    ref decoder,
+                    _container._source!,
+                    _container._generation,
+                    Protocol.ReceiveDepth);
                 _position = decoder.Position;
                 return true;
             }

@@ -18,7 +18,9 @@ namespace Crier
             return _format == Format.Boolean;
         }
 
-        /// <summary>Gets an integer, or returns false if the value is none or does not fit.</summary>
+        /// <summary>
+        /// Gets an integer, or returns false if the value is none or does not fit.
+        /// </summary>
         public bool TryGetInt32(out int value)
         {
             bool fits = _format == Format.Signed && _bits >= int.MinValue && _bits <= int.MaxValue;
@@ -66,16 +68,21 @@ namespace Crier
         /// <summary>Gets a new string, or returns false if the value is something else.</summary>
         public bool TryGetString([NotNullWhen(true)] out string? value)
         {
-            value = _format == Format.String ? _source as string ?? Encoding.UTF8.GetString(GetBytes()) : null;
+            value = _format == Format.String
+                ? _source as string ?? Encoding.UTF8.GetString(GetBytes())
+                : null;
             return value != null;
         }
 
         /// <summary>Returns a boolean.</summary>
         /// <exception cref="InvalidCastException">The value is something else.</exception>
-        public bool GetBoolean() => TryGetBoolean(out bool value) ? value : throw IsNot("a boolean");
+        public bool GetBoolean() =>
+            TryGetBoolean(out bool value) ? value : throw IsNot("a boolean");
 
         /// <summary>Returns an integer.</summary>
-        /// <exception cref="InvalidCastException">The value is no integer, or does not fit.</exception>
+        /// <exception cref="InvalidCastException">
+        /// The value is no integer, or does not fit.
+        /// </exception>
         public int GetInt32() => TryGetInt32(out int value) ? value : throw IsNot("an int");
 
         /// <inheritdoc cref="GetInt32"/>
@@ -84,27 +91,37 @@ namespace Crier
         /// <inheritdoc cref="GetInt32"/>
         public ulong GetUInt64() => TryGetUInt64(out ulong value) ? value : throw IsNot("a ulong");
 
-        /// <summary>Returns a float or an integer. Another client can send NaN or an infinity.</summary>
+        /// <summary>
+        /// Returns a float or an integer. Another client can send NaN or an infinity.
+        /// </summary>
         /// <exception cref="InvalidCastException">The value is not a number.</exception>
-        public double GetDouble() => TryGetDouble(out double value) ? value : throw IsNot("a number");
+        public double GetDouble() =>
+            TryGetDouble(out double value) ? value : throw IsNot("a number");
 
         /// <inheritdoc cref="GetDouble"/>
         public float GetSingle() => (float)GetDouble();
 
-        /// <summary>Returns a new string, with U+FFFD in place of bytes that are not UTF-8.</summary>
+        /// <summary>
+        /// Returns a new string, with U+FFFD in place of bytes that are not UTF-8.
+        /// </summary>
         /// <exception cref="InvalidCastException">The value is something else.</exception>
-        public string GetString() => TryGetString(out string? value) ? value : throw IsNot("a string");
+        public string GetString() =>
+            TryGetString(out string? value) ? value : throw IsNot("a string");
 
         /// <summary>Returns a new string, with '?' in place of each control character.</summary>
         /// <exception cref="InvalidCastException">The value is something else.</exception>
         public string GetPrintableString() => Text.MakePrintable(GetString(), int.MaxValue);
 
-        /// <summary>Returns binary data, or the UTF-8 of a string. Received bytes are not copied.</summary>
+        /// <summary>
+        /// Returns binary data, or the UTF-8 of a string. Received bytes are not copied.
+        /// </summary>
         /// <exception cref="InvalidCastException">The value is something else.</exception>
         public ReadOnlySpan<byte> GetBytes() =>
             _format is Format.String or Format.Binary ? GetContents() : throw IsNot("bytes");
 
-        /// <summary>Whether the value is this string. Unlike GetString, this makes no garbage.</summary>
+        /// <summary>
+        /// Whether the value is this string. Unlike GetString, this makes no garbage.
+        /// </summary>
         public bool Is(string text)
         {
             const int LargestOnStack = 1024;
@@ -119,8 +136,11 @@ namespace Crier
                 return false;
             }
 
-            Span<byte> wanted = utf8.Length <= LargestOnStack ? stackalloc byte[utf8.Length] : new byte[utf8.Length];
-            return utf8.IsEmpty || utf8.SequenceEqual(wanted.Slice(0, Encoding.UTF8.GetBytes(text, wanted)));
+            Span<byte> wanted = utf8.Length <= LargestOnStack
+                ? stackalloc byte[utf8.Length]
+                : new byte[utf8.Length];
+            return utf8.IsEmpty
+                || utf8.SequenceEqual(wanted.Slice(0, Encoding.UTF8.GetBytes(text, wanted)));
         }
 
         /// <summary>Returns the bytes of a string or of binary data.</summary>
@@ -141,6 +161,7 @@ namespace Crier
         }
 
         private InvalidCastException IsNot(string wanted) =>
-            new InvalidCastException($"Expected {wanted}, but the value is {Text.MakePrintable(ToString(), 60)}.");
+            new InvalidCastException(
+                $"Expected {wanted}, but the value is {Text.MakePrintable(ToString(), 60)}.");
     }
 }

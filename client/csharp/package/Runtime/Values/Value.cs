@@ -5,12 +5,12 @@ using Crier.Wire;
 namespace Crier
 {
     /// <summary>
-    /// One arg of a message, or an element inside one. Numbers, booleans, strings and bytes convert to
-    /// a value by themselves, without boxing.
+    /// One arg of a message, or an element inside one. Numbers, booleans, strings and bytes convert
+    /// to a value by themselves, without boxing.
     /// </summary>
     /// <remarks>
-    /// A value borrows the array from which it was made. A received string, binary or container lasts
-    /// as long as its <see cref="Message"/>, unless you <see cref="Copy"/> it.
+    /// A value borrows the array from which it was made. A received string, binary or container
+    /// lasts as long as its <see cref="Message"/>, unless you <see cref="Copy"/> it.
     /// </remarks>
     public readonly partial struct Value
     {
@@ -30,7 +30,8 @@ namespace Crier
             _source = source;
         }
 
-        private Value(Format format, object source, int start, int end, bool isEncoded, int generation = 0)
+        private Value(
+            Format format, object source, int start, int end, bool isEncoded, int generation = 0)
             : this(format, ((long)start << 32) | (uint)end, source)
         {
             _isEncoded = isEncoded;
@@ -57,17 +58,21 @@ namespace Crier
         /// <summary>Whether the value is nil, or does not exist.</summary>
         public bool IsNil => _format == Format.Nil;
 
-        /// <summary>The MessagePack of a value that was received or copied, unless it is a scalar.</summary>
+        /// <summary>
+        /// The MessagePack of a value that was received or copied, unless it is a scalar.
+        /// </summary>
         internal ReadOnlySpan<byte> Encoded => new ReadOnlySpan<byte>(Bytes, Start, End - Start);
 
         private int Start => (int)(_bits >> 32);
 
         private int End => (int)_bits;
 
-        private byte[] Bytes => _source is Lease lease ? lease.GetBytes(_generation) : (byte[])_source!;
+        private byte[] Bytes =>
+            _source is Lease lease ? lease.GetBytes(_generation) : (byte[])_source!;
 
         /// <summary>Makes a boolean.</summary>
-        public static implicit operator Value(bool value) => new Value(Format.Boolean, value ? 1 : 0);
+        public static implicit operator Value(bool value) =>
+            new Value(Format.Boolean, value ? 1 : 0);
 
         /// <summary>Makes an integer.</summary>
         public static implicit operator Value(byte value) => new Value(Format.Signed, value);
@@ -86,7 +91,8 @@ namespace Crier
 
         /// <summary>Makes an integer.</summary>
         public static implicit operator Value(ulong value) =>
-            new Value(value > long.MaxValue ? Format.Unsigned : Format.Signed, unchecked((long)value));
+            new Value(
+                value > long.MaxValue ? Format.Unsigned : Format.Signed, unchecked((long)value));
 
         /// <summary>Makes a float of four bytes.</summary>
         public static implicit operator Value(float value) =>
@@ -107,15 +113,22 @@ namespace Crier
         /// <summary>Makes binary data from part of an array.</summary>
         public static implicit operator Value(ArraySegment<byte> value) => value.Array == null
             ? Nil
-            : new Value(Format.Binary, value.Array, value.Offset, value.Offset + value.Count, false);
+            : new Value(
+                Format.Binary, value.Array, value.Offset, value.Offset + value.Count, false);
 
-        /// <summary>Makes an array. To avoid garbage, pass a <c>Value[]</c> that you fill again.</summary>
-        public static Value Array(params Value[] elements) => Array(new ArraySegment<Value>(elements));
+        /// <summary>
+        /// Makes an array. To avoid garbage, pass a <c>Value[]</c> that you fill again.
+        /// </summary>
+        public static Value Array(params Value[] elements) =>
+            Array(new ArraySegment<Value>(elements));
 
         /// <summary>Makes an array from part of a <c>Value[]</c>.</summary>
-        public static Value Array(ArraySegment<Value> elements) => FromElements(Format.Array, elements);
+        public static Value Array(ArraySegment<Value> elements) =>
+            FromElements(Format.Array, elements);
 
-        /// <summary>Makes a map from keys and values in turn: <c>Value.Map("x", 3, "y", 4)</c>.</summary>
+        /// <summary>
+        /// Makes a map from keys and values in turn: <c>Value.Map("x", 3, "y", 4)</c>.
+        /// </summary>
         public static Value Map(params Value[] keysAndValues)
         {
             var elements = new ArraySegment<Value>(keysAndValues);
@@ -124,17 +137,24 @@ namespace Crier
                 : throw new ArgumentException("The last key has no value.", nameof(keysAndValues));
         }
 
-        /// <summary>Wraps one value that another serializer has encoded, without copying it.</summary>
-        /// <exception cref="ArgumentException">The bytes are not exactly one MessagePack value.</exception>
+        /// <summary>
+        /// Wraps one value that another serializer has encoded, without copying it.
+        /// </summary>
+        /// <exception cref="ArgumentException">
+        /// The bytes are not exactly one MessagePack value.
+        /// </exception>
         public static Value FromMessagePack(ArraySegment<byte> encoded)
         {
-            const string Problem = "The bytes are not exactly one MessagePack value, nested 32 deep at most.";
+            const string Problem =
+                "The bytes are not exactly one MessagePack value, nested 32 deep at most.";
             byte[] bytes = encoded.Array ?? throw new ArgumentNullException(nameof(encoded));
             var decoder = new Decoder(bytes, encoded.Offset, encoded.Offset + encoded.Count);
             try
             {
                 Value value = Read(ref decoder, bytes, 0, Protocol.ReceiveDepth);
-                return decoder.IsAtEnd ? value : throw new ArgumentException(Problem, nameof(encoded));
+                return decoder.IsAtEnd
+                    ? value
+                    : throw new ArgumentException(Problem, nameof(encoded));
             }
             catch (CrierException)
             {
@@ -158,7 +178,9 @@ namespace Crier
             return new Value(_format, bytes, 0, bytes.Length, true);
         }
 
-        /// <summary>Reads and checks the next value. The source is the decoder's array, or its lease.</summary>
+        /// <summary>
+        /// Reads and checks the next value. The source is the decoder's array, or its lease.
+        /// </summary>
         internal static Value Read(ref Decoder decoder, object source, int generation, int depth)
         {
             int start = decoder.Position;

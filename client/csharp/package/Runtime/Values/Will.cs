@@ -4,7 +4,9 @@ using Crier.Wire;
 
 namespace Crier
 {
-    /// <summary>A message that the broker sends for a client whose session ends without a goodbye.</summary>
+    /// <summary>
+    /// A message that the broker sends for a client whose session ends without a goodbye.
+    /// </summary>
     public sealed class Will
     {
         /// <summary>The rest of a HELLO needs space too.</summary>
@@ -27,12 +29,18 @@ namespace Crier
         internal Value Encoded { get; }
 
         /// <summary>Makes a will that is dispatched. The args are copied.</summary>
-        /// <exception cref="CrierException">The topic is not valid, or the will exceeds 56 KiB.</exception>
-        public static Will Dispatch(string topic, in Args args = default) => new Will(topic, args, null);
+        /// <exception cref="CrierException">
+        /// The topic is not valid, or the will exceeds 56 KiB.
+        /// </exception>
+        public static Will Dispatch(string topic, in Args args = default) =>
+            new Will(topic, args, null);
 
         /// <summary>Makes a will that is cached, as by <see cref="CrierClient.Cache"/>.</summary>
-        /// <exception cref="CrierException">The topic is not valid, or the will exceeds 56 KiB.</exception>
-        public static Will Cache(string topic, in Args args = default, TimeSpan ttl = default, bool announce = false) =>
+        /// <exception cref="CrierException">
+        /// The topic is not valid, or the will exceeds 56 KiB.
+        /// </exception>
+        public static Will Cache(
+            string topic, in Args args = default, TimeSpan ttl = default, bool announce = false) =>
             new Will(topic, args, new CacheOptions(ttl, announce));
     }
 }

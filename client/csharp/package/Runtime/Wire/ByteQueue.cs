@@ -4,8 +4,8 @@ using System;
 namespace Crier.Wire
 {
     /// <summary>
-    /// A queue of bytes in one array. It counts every byte that has passed through, so a place in the
-    /// queue can be named by an offset that never changes.
+    /// A queue of bytes in one array. It counts every byte that has passed through, so a place in
+    /// the queue can be named by an offset that never changes.
     /// </summary>
     internal sealed class ByteQueue
     {
@@ -59,7 +59,9 @@ namespace Crier.Wire
             Tail += bytes.Length;
         }
 
-        /// <summary>Puts bytes before the head. The offsets of the other bytes do not change.</summary>
+        /// <summary>
+        /// Puts bytes before the head. The offsets of the other bytes do not change.
+        /// </summary>
         public void Prepend(ReadOnlySpan<byte> bytes)
         {
             if (Head < bytes.Length)

@@ -13,7 +13,12 @@ namespace Crier.Wire
         private readonly bool _meta;
 
         public CacheOptions(
-            TimeSpan ttl, bool announce, bool owned = false, int history = 1, long? ifVersion = null, bool meta = false)
+            TimeSpan ttl,
+            bool announce,
+            bool owned = false,
+            int history = 1,
+            long? ifVersion = null,
+            bool meta = false)
         {
             Ttl = Require.NotNegative(ttl, nameof(ttl));
             Announce = announce;
@@ -23,13 +28,15 @@ namespace Crier.Wire
             _meta = meta || owned;
             if (owned && history > 1)
             {
-                throw new ArgumentException("An owned entry cannot have a history.", nameof(history));
+                throw new ArgumentException(
+                    "An owned entry cannot have a history.", nameof(history));
             }
         }
 
         public bool IsConditional => _ifVersion != null;
 
-        public Features Needs => _meta || _history > 1 || IsConditional ? Features.Watch : Features.None;
+        public Features Needs =>
+            _meta || _history > 1 || IsConditional ? Features.Watch : Features.None;
 
         public void WriteTo(Encoder encoder) => encoder.BeginOptions()
             .OptionIf(Ttl > TimeSpan.Zero, "ttl_ms", Protocol.Milliseconds(Ttl))

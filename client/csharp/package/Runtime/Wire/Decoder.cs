@@ -20,8 +20,8 @@ namespace Crier.Wire
         public readonly bool IsAtEnd => Position == _end;
 
         /// <summary>
-        /// Reads the head of a value. The number is a scalar's bits, the bytes that follow in a string,
-        /// binary or extension, or the elements of a container. A map has two for each key.
+        /// Reads the head of a value. The number is a scalar's bits, the bytes that follow in a
+        /// string, binary or extension, or the elements of a container. A map has two for each key.
         /// </summary>
         public Format ReadHead(out long number)
         {
@@ -51,7 +51,9 @@ namespace Crier.Wire
             return format == Format.Unsigned && number >= 0 ? Format.Signed : format;
         }
 
-        /// <summary>Reads a whole value, whose containers may nest <paramref name="depth"/> deep.</summary>
+        /// <summary>
+        /// Reads a whole value, whose containers may nest <paramref name="depth"/> deep.
+        /// </summary>
         public Format Skip(out long number, int depth)
         {
             Format format = ReadHead(out number);
@@ -103,7 +105,9 @@ namespace Crier.Wire
         }
     }
 
-    /// <summary>The types of MessagePack: scalars, then those that hold bytes, then containers.</summary>
+    /// <summary>
+    /// The types of MessagePack: scalars, then those that hold bytes, then containers.
+    /// </summary>
     internal enum Format : byte
     {
         Nil,

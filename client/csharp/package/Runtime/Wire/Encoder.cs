@@ -48,7 +48,9 @@ namespace Crier.Wire
         /// <summary>Adds an option whose default is false.</summary>
         public Encoder Flag(string name, bool value) => OptionIf(value, name, true);
 
-        /// <summary>Writes a value, whose containers may nest <paramref name="depth"/> deep.</summary>
+        /// <summary>
+        /// Writes a value, whose containers may nest <paramref name="depth"/> deep.
+        /// </summary>
         public Encoder Value(in Value value, int depth = Protocol.SendDepth - 2)
         {
             value.WriteTo(this, depth);
@@ -76,7 +78,8 @@ namespace Crier.Wire
             int size = Encoding.UTF8.GetByteCount(text);
             Head(Format.String, size);
             _buffer.Reserve(size);
-            _buffer.Commit(Encoding.UTF8.GetBytes(text, 0, text.Length, _buffer.Bytes, _buffer.Tail));
+            _buffer.Commit(
+                Encoding.UTF8.GetBytes(text, 0, text.Length, _buffer.Bytes, _buffer.Tail));
             return this;
         }
 
@@ -86,7 +89,9 @@ namespace Crier.Wire
             return this;
         }
 
-        /// <summary>Writes what <see cref="Decoder.ReadHead"/> reads, except for an extension.</summary>
+        /// <summary>
+        /// Writes what <see cref="Decoder.ReadHead"/> reads, except for an extension.
+        /// </summary>
         public Encoder Head(Format format, long number) => format switch
         {
             Format.Nil => Tagged(0xc0, 0, 0),
@@ -96,8 +101,10 @@ namespace Crier.Wire
             Format.Single => Tagged(0xca, number, 4),
             Format.Double => Tagged(0xcb, number, 8),
             Format.String when number < 32 => Tagged(0xa0 + number, 0, 0),
-            Format.String => number <= byte.MaxValue ? Tagged(0xd9, number, 1) : Length(0xda, number),
-            Format.Binary => number <= byte.MaxValue ? Tagged(0xc4, number, 1) : Length(0xc5, number),
+            Format.String =>
+                number <= byte.MaxValue ? Tagged(0xd9, number, 1) : Length(0xda, number),
+            Format.Binary =>
+                number <= byte.MaxValue ? Tagged(0xc4, number, 1) : Length(0xc5, number),
             Format.Array => number < 16 ? Tagged(0x90 + number, 0, 0) : Length(0xdc, number),
             Format.Map => number < 32 ? Tagged(0x80 + number / 2, 0, 0) : Length(0xde, number / 2),
             _ => throw new ArgumentOutOfRangeException(nameof(format)),
@@ -135,7 +142,9 @@ namespace Crier.Wire
             return this;
         }
 
-        /// <summary>The tag is that for a length of two bytes, and the next tag is that for four.</summary>
+        /// <summary>
+        /// The tag is that for a length of two bytes, and the next tag is that for four.
+        /// </summary>
         private Encoder Length(int tag, long length) =>
             length <= ushort.MaxValue ? Tagged(tag, length, 2) : Tagged(tag + 1, length, 4);
     }

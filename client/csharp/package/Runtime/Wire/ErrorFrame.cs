@@ -11,12 +11,18 @@ namespace Crier.Wire
         public static CrierException Read(in Frame frame, string? topic = null)
         {
             string name = ReadName(frame);
-            string text = frame.Second.TryGetString(out string? given) && given != "" ? given : name;
-            return new CrierException(ToCode(name), Text.MakePrintable(text, Text.MaxReason), topic);
+            string text = frame.Second.TryGetString(out string? given) && given != ""
+                ? given
+                : name;
+            return new CrierException(
+                ToCode(name), Text.MakePrintable(text, Text.MaxReason), topic);
         }
 
-        /// <summary>Whether the broker closes the connection after this error, if it has the id 0.</summary>
-        public static bool EndsConnection(string name) => name is "bad_frame" or "too_large" or "replaced"
+        /// <summary>
+        /// Whether the broker closes the connection after this error, if it has the id 0.
+        /// </summary>
+        public static bool EndsConnection(string name) =>
+            name is "bad_frame" or "too_large" or "replaced"
             or "overloaded" or "shutting_down" or "expired" or "kicked";
 
         private static ErrorCode ToCode(string name) => name switch

@@ -47,7 +47,9 @@ namespace Crier.Wire
         public readonly Op Op;
         public readonly int Id;
 
-        /// <summary>The length that the frame states, which the broker's limit applies to.</summary>
+        /// <summary>
+        /// The length that the frame states, which the broker's limit applies to.
+        /// </summary>
         public readonly int Length;
 
         private readonly byte[] _bytes;
@@ -74,13 +76,17 @@ namespace Crier.Wire
 
         public int Size => _end - _start;
 
-        /// <summary>Whether this is a frame of the program's that has the id 0, and so no request.</summary>
+        /// <summary>
+        /// Whether this is a frame of the program's that has the id 0, and so no request.
+        /// </summary>
         public bool IsOneWay => Op == Op.Dispatch || Op == Op.Answer;
 
         public string? ReadTopic()
         {
             var decoder = new Decoder(_bytes, _fields, _end);
-            return Value.Read(ref decoder, _bytes, 0, 0).TryGetString(out string? topic) ? topic : null;
+            return Value.Read(ref decoder, _bytes, 0, 0).TryGetString(out string? topic)
+                ? topic
+                : null;
         }
     }
 }

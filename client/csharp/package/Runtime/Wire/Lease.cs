@@ -4,8 +4,8 @@ using System;
 namespace Crier.Wire
 {
     /// <summary>
-    /// Lends an array to received values. When the array is wanted for other data, the lease gets a new
-    /// generation, and the older values throw rather than show the wrong bytes.
+    /// Lends an array to received values. When the array is wanted for other data, the lease gets a
+    /// new generation, and the older values throw rather than show the wrong bytes.
     /// </summary>
     internal sealed class Lease
     {

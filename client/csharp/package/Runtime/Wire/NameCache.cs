@@ -1,14 +1,13 @@
 #nullable enable
 using System;
 using System.Collections.Generic;
-using System.Runtime.InteropServices;
 using System.Text;
 
 namespace Crier.Wire
 {
     /// <summary>
-    /// Gives the same string each time that a topic or a sender's name arrives, so that a message makes
-    /// no garbage. When the cache is full, it forgets everything and begins again.
+    /// Gives the same string each time that a topic or a sender's name arrives, so that a message
+    /// makes no garbage. When the cache is full, it forgets everything and begins again.
     /// </summary>
     internal sealed class NameCache : IEqualityComparer<ArraySegment<byte>>
     {
@@ -18,7 +17,9 @@ namespace Crier.Wire
 
         public NameCache() => _names = new Dictionary<ArraySegment<byte>, string>(this);
 
-        /// <summary>Returns null unless the value is a received string no longer than a topic.</summary>
+        /// <summary>
+        /// Returns null unless the value is a received string no longer than a topic.
+        /// </summary>
         public string? Find(in Value value)
         {
             if (value.Kind != ValueKind.String)
@@ -42,25 +43,27 @@ namespace Crier.Wire
             return name;
         }
 
-        public bool Equals(ArraySegment<byte> x, ArraySegment<byte> y) => x.AsSpan().SequenceEqual(y);
+        public bool Equals(ArraySegment<byte> x, ArraySegment<byte> y) =>
+            x.AsSpan().SequenceEqual(y);
 
-        /// <summary>HashCode has a random seed, so other players cannot choose topics that collide.</summary>
+        /// <summary>
+        /// HashCode has a random seed, so other players cannot choose topics that collide.
+        /// </summary>
         public int GetHashCode(ArraySegment<byte> obj)
         {
             var hash = new HashCode();
-            ReadOnlySpan<byte> rest = obj;
-            for (; rest.Length >= sizeof(int); rest = rest.Slice(sizeof(int)))
+            byte[] bytes = obj.Array!;
+            int index = obj.Offset, end = obj.Offset + obj.Count;
+            for (; index + sizeof(int) <= end; index += sizeof(int))
             {
-                hash.Add(MemoryMarshal.Read<int>(rest));
+                hash.Add(BitConverter.ToInt32(bytes, index));
             }
 
-            int last = 1;
-            foreach (byte next in rest)
+            for (; index < end; index++)
             {
-                last = (last << 8) | next;
+                hash.Add((int)bytes[index]);
             }
 
-            hash.Add(last);
             return hash.ToHashCode();
         }
     }

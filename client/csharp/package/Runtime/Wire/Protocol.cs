@@ -61,16 +61,20 @@ namespace Crier.Wire
         public const int SendDepth = 28;
         public const int ReceiveDepth = 32;
 
-        /// <summary>The broker's frames may be this much longer than its <c>max_frame</c>.</summary>
+        /// <summary>
+        /// The broker's frames may be this much longer than its <c>max_frame</c>.
+        /// </summary>
         public const int FrameSlack = 1 << 10;
 
         /// <summary>An ACK is due when this many bytes have arrived since the last.</summary>
         public const int AckEvery = 64 << 10;
 
         public static CrierException Violation(string problem) =>
-            new CrierException(ErrorCode.Protocol, $"the peer does not speak the protocol ({problem})");
+            new CrierException(
+                ErrorCode.Protocol, $"the peer does not speak the protocol ({problem})");
 
         /// <summary>Rounds up, so that a short time does not become 0, which means never.</summary>
-        public static long Milliseconds(TimeSpan time) => (long)Math.Ceiling(time.TotalMilliseconds);
+        public static long Milliseconds(TimeSpan time) =>
+            (long)Math.Ceiling(time.TotalMilliseconds);
     }
 }

@@ -25,17 +25,23 @@ namespace Crier.Wire
                 }
             }
 
-            return Encoding.UTF8.GetByteCount(text) > maxSize ? $"cannot exceed {maxSize} bytes" : null;
+            return Encoding.UTF8.GetByteCount(text) > maxSize
+                ? $"cannot exceed {maxSize} bytes"
+                : null;
         }
 
-        /// <summary>Replaces control characters with '?', and cuts the text to a size in UTF-8.</summary>
+        /// <summary>
+        /// Replaces control characters with '?', and cuts the text to a size in UTF-8.
+        /// </summary>
         public static string MakePrintable(string text, int maxSize)
         {
             var plain = new StringBuilder();
             for (int i = 0; i < text.Length; i++)
             {
                 bool isPair = char.IsSurrogatePair(text, i);
-                char next = char.IsControl(text[i]) || (char.IsSurrogate(text[i]) && !isPair) ? '?' : text[i];
+                char next = char.IsControl(text[i]) || (char.IsSurrogate(text[i]) && !isPair)
+                    ? '?'
+                    : text[i];
                 maxSize -= next < 0x80 ? 1 : next < 0x800 ? 2 : isPair ? 4 : 3;
                 if (maxSize < 0)
                 {

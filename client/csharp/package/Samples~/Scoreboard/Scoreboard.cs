@@ -3,7 +3,9 @@ using UnityEngine;
 
 namespace Crier.Samples
 {
-    /// <summary>Shows the score of everyone who is playing now. A player's row goes when that player does.</summary>
+    /// <summary>
+    /// Shows the score of everyone who is playing now. A player's row goes when that player does.
+    /// </summary>
     [RequireComponent(typeof(CrierBehaviour))]
     public sealed class Scoreboard : MonoBehaviour
     {
