@@ -13,14 +13,21 @@ struct index_node *index_add(struct index *index, struct index_node *node, struc
     struct crier_tree_node *parent = NULL;
     enum crier_tree_side side = CRIER_LEFT;
     node->name = name;
-    for (struct crier_tree_node *at = index->tree.root; at != NULL; at = at->children[side]) {
+    for (struct crier_tree_node *at = index->tree.root; at != NULL;) {
         int order = span_compare(name, node_of(at)->name);
         if (order == 0) {
             crier_tree_replace(&index->tree, at, &node->links);
             return node_of(at);
         }
         parent = at;
-        side = order < 0 ? CRIER_LEFT : CRIER_RIGHT;
+        /* With a branch, unlike children[side], the processor fetches the next node meanwhile. */
+        if (order < 0) {
+            side = CRIER_LEFT;
+            at = at->children[CRIER_LEFT];
+        } else {
+            side = CRIER_RIGHT;
+            at = at->children[CRIER_RIGHT];
+        }
     }
     crier_tree_insert(&index->tree, &node->links, parent, side);
     return NULL;
