@@ -76,7 +76,7 @@ export class Entries {
     return result ? toEntry(topic, (result as Entry).args, result) : undefined;
   }
 
-  /** One client's updates of a topic run in order, since they would only conflict with each other. */
+  /** One client's updates of a topic run in order, since they would only conflict otherwise. */
   async update(topic: string, change: Change, options: UpdateOptions): Promise<Args> {
     if (this.#updateCount >= MAX_UPDATES)
       throw new CrierError("full", "1,000 updates are unfinished");

@@ -93,7 +93,7 @@ export class OwnedEntries {
     return owned;
   }
 
-  /** Once no request is under way, restores the entry if that is due, or forgets one that is gone. */
+  /** Once no request is under way, restores the entry if that is due, or forgets it if gone. */
   #review(owned: Owned): void {
     if (owned.pending > 0) return;
     if (owned.store && owned.mustRestore) {
@@ -106,7 +106,8 @@ export class OwnedEntries {
 
   /**
    * Our last version may still be there, after an outage or while another broker clears up our old
-   * session. So we offer to replace that version, and then to fill an empty place. One at most works.
+   * session. So we offer to replace that version, and then to fill an empty place. At most one
+   * of the two succeeds.
    */
   #restore(owned: Owned, store: Store): void {
     const session = this.#session;

@@ -1,4 +1,4 @@
-// pacer.ts - learns the rhythm of a frame loop, and asks the broker to write just before each frame.
+// pacer.ts - learns a frame loop's rhythm, and asks the broker to write just before each frame.
 //
 // A game draws what it knows when a frame begins, so a message that arrives earlier waits anyway.
 // One write for each frame costs the broker, and the browser, far less than one for each message.

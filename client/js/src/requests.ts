@@ -18,7 +18,7 @@ export interface Request {
   onReply?: OnReply;
 }
 
-/** Resolves with the broker's result. An aborted request is not sent, unless it has been already. */
+/** Resolves with the broker's result. A request that is aborted in the queue is never sent. */
 export function request(
   session: Session,
   { op, action, topic, getFields, signal, timeout, onReply }: Request,
@@ -55,7 +55,7 @@ export function request(
   });
 }
 
-/** Resolves when the broker has carried out all earlier requests, in this session or a later one. */
+/** Resolves when the broker has carried out all earlier requests, in whichever session. */
 export async function ping(session: Session, signal?: AbortSignal): Promise<void> {
   for (;;) {
     const controller = new AbortController();

@@ -75,8 +75,9 @@ export class Session {
   /** This many sessions have ended. */
   #endedCount = 0;
   #hasHadSession = false;
-  /** The offsets in the broker's stream that we have reached, must acknowledge, and have. */
+  /** The offset that we have reached in the broker's stream. */
   #received = 0;
+  /** The offset up to which an ACK is owed. The broker's own ACKs need none. */
   #owed = 0;
   #acknowledged = 0;
 
@@ -238,7 +239,7 @@ export class Session {
     const details = (frame[4] ?? {}) as Details;
     const topic = details.subscribe ?? details.serve ?? details.will;
     if (details.received !== undefined) {
-      // A stopping broker says how much of our stream it carried out. The next session sends the rest.
+      // A stopping broker says how much it carried out. The next session sends the rest.
       this.outbox.stream.acknowledge(details.received);
       this.outbox.pause();
       this.#endSession(true);
