@@ -112,16 +112,18 @@ TEST(file_is_private_whatever_the_umask_and_holds_no_token)
     ck_assert_int_eq(RUN("grep", "-q", "ann-secret", path)->status, 1);
 }
 
-TEST_EACH(file_with_any_byte_changed_or_cut_short_anywhere_is_named_as_damaged, 2)
+/* Each byte takes a start of the broker, so four runs share the bytes of each kind of damage. */
+TEST_EACH(file_with_any_byte_changed_or_cut_short_anywhere_is_named_as_damaged, 8)
 {
+    bool is_cut = _i >= 4;
     struct stopped stopped = save_one_session();
     size_t size;
     char *bytes = read_file(stopped.path, &size);
-    for (size_t at = 0; at < size; at++) {
+    for (size_t at = (size_t)_i % 4; at < size; at += 4) {
         bytes[at] ^= 0x10;
-        write_file(stopped.path, bytes, _i == 0 ? size : at);
+        write_file(stopped.path, bytes, is_cut ? at : size);
         bytes[at] ^= 0x10;
-        assert_next_start(stopped, _i == 1 && at == 0 ? "is empty" : "is damaged or truncated");
+        assert_next_start(stopped, is_cut && at == 0 ? "is empty" : "is damaged or truncated");
     }
 }
 
