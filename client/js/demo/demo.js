@@ -59,7 +59,8 @@ export async function startDemo() {
     bots,
     address: `http://127.0.0.1:${server.address().port}/?server=${broker.url}`,
     async stop() {
-      server.close().closeAllConnections();
+      server.close();
+      server.closeAllConnections();
       await Promise.all([commentator.close(), ...bots.map((bot) => bot.stop())]);
       await broker.stop();
     },
