@@ -59,7 +59,8 @@ namespace Crier.Bench
             long before = 0;
             for (; timed < Frames && frames < WarmUpFrames + 10 * Frames; frames++)
             {
-                before = frames == WarmUpFrames ? CountAllocatedBytes() : before;
+                // Counting allocates at first, so it is part of the warm-up too.
+                before = frames <= WarmUpFrames ? CountAllocatedBytes() : before;
                 for (int i = 0; i < Messages; i++)
                 {
                     topics[i] ??= $"room/player{i}/move";

@@ -140,15 +140,32 @@ namespace Crier
             }
 
             ttlMs.TryGetInt64(out long ttl);
-            if (meta.IsNil)
+            if (meta.Kind != ValueKind.Map)
             {
                 return new Message(topic, args, origin, ttlMs: ttl);
             }
 
-            meta["version"].TryGetInt64(out long version);
-            meta["time_ms"].TryGetInt64(out long timeMs);
-            return new Message(
-                topic, args, origin, names.Find(meta["sender"]), version, timeMs, ttl);
+            string? sender = null;
+            long version = 0, timeMs = 0;
+            for (Value.Enumerator fields = meta.GetEnumerator(); fields.MoveNext();)
+            {
+                Value key = fields.Current;
+                fields.MoveNext();
+                if (key.Is("sender"))
+                {
+                    sender = names.Find(fields.Current);
+                }
+                else if (key.Is("version"))
+                {
+                    fields.Current.TryGetInt64(out version);
+                }
+                else if (key.Is("time_ms"))
+                {
+                    fields.Current.TryGetInt64(out timeMs);
+                }
+            }
+
+            return new Message(topic, args, origin, sender, version, timeMs, ttl);
         }
 
         internal Message WithArgs(in Value args) =>

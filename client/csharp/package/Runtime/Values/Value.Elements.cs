@@ -26,15 +26,29 @@ namespace Crier
         {
             get
             {
-                foreach (Value element in this)
+                if (_format < Format.Array || index < 0)
                 {
-                    if (index-- == 0)
-                    {
-                        return element;
-                    }
+                    return Nil;
                 }
 
-                return Nil;
+                if (!_isEncoded)
+                {
+                    return index < End - Start ? ((Value[])_source!)[Start + index] : Nil;
+                }
+
+                var decoder = new Decoder(Bytes, Start, End);
+                decoder.ReadHead(out long count);
+                if (index >= count)
+                {
+                    return Nil;
+                }
+
+                while (index-- > 0)
+                {
+                    decoder.Skip(out _, Protocol.ReceiveDepth);
+                }
+
+                return Read(ref decoder, _source!, _generation, Protocol.ReceiveDepth);
             }
         }
 

@@ -25,30 +25,41 @@ namespace Crier.Wire
         /// </summary>
         public Format ReadHead(out long number)
         {
-            int tag = (int)ReadNumber(1);
-            Format format;
-            (format, number) = tag switch
+            int tag = Position < _end ? _bytes[Position++] : throw CutShort();
+            number = tag switch
             {
-                <= 0x7f => (Format.Signed, tag),
-                <= 0x8f => (Format.Map, 2 * (tag & 0x0f)),
-                <= 0x9f => (Format.Array, tag & 0x0f),
-                <= 0xbf => (Format.String, tag & 0x1f),
-                0xc0 => (Format.Nil, 0),
+                <= 0x7f => tag,
+                <= 0x8f => 2 * (tag & 0x0f),
+                <= 0x9f => tag & 0x0f,
+                <= 0xbf => tag & 0x1f,
                 0xc1 => throw Protocol.Violation("a value is not MessagePack"),
-                <= 0xc3 => (Format.Boolean, tag & 1),
-                <= 0xc6 => (Format.Binary, ReadNumber(1 << (tag - 0xc4))),
-                <= 0xc9 => (Format.Extension, ReadNumber(1 << (tag - 0xc7)) + 1),
-                0xca => (Format.Single, ReadNumber(4)),
-                0xcb => (Format.Double, ReadNumber(8)),
-                <= 0xcf => (Format.Unsigned, ReadNumber(1 << (tag - 0xcc))),
-                <= 0xd3 => (Format.Signed, ReadSigned(1 << (tag - 0xd0))),
-                <= 0xd8 => (Format.Extension, (1 << (tag - 0xd4)) + 1),
-                <= 0xdb => (Format.String, ReadNumber(1 << (tag - 0xd9))),
-                <= 0xdd => (Format.Array, ReadNumber(2 << (tag - 0xdc))),
-                <= 0xdf => (Format.Map, 2 * ReadNumber(2 << (tag - 0xde))),
-                _ => (Format.Signed, (long)(sbyte)tag),
+                <= 0xc3 => tag & 1,
+                <= 0xc6 => ReadNumber(1 << (tag - 0xc4)),
+                <= 0xc9 => ReadNumber(1 << (tag - 0xc7)) + 1,
+                <= 0xcb => ReadNumber(4 << (tag - 0xca)),
+                <= 0xcf => ReadNumber(1 << (tag - 0xcc)),
+                <= 0xd3 => ReadSigned(1 << (tag - 0xd0)),
+                <= 0xd8 => (1 << (tag - 0xd4)) + 1,
+                <= 0xdb => ReadNumber(1 << (tag - 0xd9)),
+                <= 0xdd => ReadNumber(2 << (tag - 0xdc)),
+                <= 0xdf => 2 * ReadNumber(2 << (tag - 0xde)),
+                _ => unchecked((sbyte)tag),
             };
-            return format == Format.Unsigned && number >= 0 ? Format.Signed : format;
+            return tag switch
+            {
+                <= 0x7f or >= 0xe0 => Format.Signed,
+                <= 0x8f or >= 0xde => Format.Map,
+                <= 0x9f or >= 0xdc => Format.Array,
+                <= 0xbf or >= 0xd9 => Format.String,
+                <= 0xc1 => Format.Nil,
+                <= 0xc3 => Format.Boolean,
+                <= 0xc6 => Format.Binary,
+                <= 0xc9 or >= 0xd4 => Format.Extension,
+                0xca => Format.Single,
+                0xcb => Format.Double,
+                0xcf when number < 0 => Format.Unsigned,
+                _ => Format.Signed,
+            };
         }
 
         /// <summary>
@@ -78,6 +89,8 @@ namespace Crier.Wire
             return format;
         }
 
+        private static CrierException CutShort() => Protocol.Violation("a value is cut short");
+
         private long ReadNumber(int size)
         {
             Require(size);
@@ -100,7 +113,7 @@ namespace Crier.Wire
         {
             if (size > _end - Position)
             {
-                throw Protocol.Violation("a value is cut short");
+                throw CutShort();
             }
         }
     }
