@@ -1,8 +1,10 @@
 """What the scenarios cannot see of the client for asyncio."""
 
 import asyncio
+import time
 
 import pytest
+from wire import DISPATCH, PING, frame
 
 import crier
 
@@ -99,5 +101,26 @@ def test_closing_without_a_broker_raises_and_lets_the_loop_run(away):
         assert not closing.done()
         with pytest.raises(crier.TimedOutError, match="did not confirm"):
             await closing
+
+    asyncio.run(main())
+
+
+def test_polls_do_not_pile_up_under_a_flood(address, peer):
+    async def main():
+        heard = []
+
+        def handle_slowly(message):
+            time.sleep(0.006)  # This uses up a poll's slice, so each poll handles one message.
+            heard.append(message)
+
+        async with crier.AsyncClient(address, timeout=30) as bus:
+            bus.subscribe("news", handle_slowly)
+            await bus.sync()
+            peer.write(frame(DISPATCH, 0, "news", [bytes(1000)]) * 2000)
+            peer.call(PING)
+            while len(heard) < 100:
+                before = len(heard)
+                await asyncio.sleep(0)
+                assert len(heard) - before <= 2
 
     asyncio.run(main())

@@ -19,7 +19,7 @@ class AsyncClient(BaseClient):
     def _start(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._descriptor = check(lib.crier_fd(self._pointer))
-        self._loop.add_reader(self._descriptor, self._poll)
+        self._loop.add_reader(self._descriptor, self._poll_unless_due)
         self._timer: asyncio.TimerHandle | None = None
         self._is_poll_due = False
         self._tasks: set[asyncio.Future[object]] = set()
@@ -78,7 +78,12 @@ class AsyncClient(BaseClient):
 
     def _on_timer(self) -> None:
         self._timer = None
-        self._poll()
+        self._poll_unless_due()
+
+    def _poll_unless_due(self) -> None:
+        """Each poll may schedule the next, so a second one would start a second series."""
+        if not self._is_poll_due:
+            self._poll()
 
     def _poll(self) -> None:
         if self._thread is None:
