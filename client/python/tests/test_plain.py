@@ -267,3 +267,16 @@ def test_a_kicked_client_does_not_wait_for_ever(bus, peer):
         next(messages)
     with pytest.raises(crier.KickedError):
         bus.run()
+
+
+def test_messages_that_were_only_echoed_are_reported(address):
+    statuses = []
+    with crier.Client(address, echo="local", max_queue=1024, on_status=statuses.append) as bus:
+        heard = collect(bus, "news")
+        bus.dispatch("filler", bytes(1024))
+        bus.dispatch("news", 1)
+        bus.cache("news", 2, announce=True)
+        with pytest.raises(crier.FullError, match="2 messages"):
+            bus.sync().result(30)
+    assert heard == [1, 2]
+    assert [one.count for one in statuses if one.kind == "error"] == [2]

@@ -44,16 +44,17 @@ class BaseClient(Session):
     def dispatch(self, topic: str, *args: Any) -> None:
         """Queue a message for the topic's subscribers. It is sent once, or a status says why not.
 
-        Raises `FullError` if `max_queue` bytes are waiting; `sync` waits for space.
+        Raises `FullError` if `max_queue` bytes are waiting; `sync` waits for space. With local
+        echo, such a message reaches this client's own handlers instead, and a status reports it.
         """
         # This is the hot path, so it leaves the checking of the topic to libcrier.
         if get_ident() != self._thread:
             self._check_thread()
         packed = self._pack(args)
         encoded = b"" if "\0" in topic else topic.encode()
-        if (result := _dispatch_packed(self._pointer, encoded, packed, len(packed))) < 0:
+        if result := _dispatch_packed(self._pointer, encoded, packed, len(packed)):
             encode_topic(topic)
-            raise make_error(result)
+            self._check_send(result)
         if self._is_quiet:
             self._note_send()
 
@@ -74,9 +75,9 @@ class BaseClient(Session):
         message = (self._client, encode_topic(topic), *self._pack_args(args))
         flags = make_flags(announce=announce, owned=owned)
         if history == 1:
-            check(lib.crier_cache(*message, ttl, flags))
+            self._check_send(lib.crier_cache(*message, ttl, flags))
         else:
-            check(lib.crier_append(*message, history, ttl, flags))
+            self._check_send(lib.crier_append(*message, history, ttl, flags))
         self._note_send()
 
     def flush(self) -> None:

@@ -93,6 +93,7 @@ class Session:
         self._is_quiet = True  # While this is true, the next send must call _note_send().
         self._sends = 0  # This grows if anything was sent since it was last read.
         self._confirmed_sends = 0
+        self._unsent = 0  # This many messages were only echoed, and no status has said so yet.
         self._first_failure: Error | None = None
         self._disconnection: Error | None = None  # This says why there is no connection.
 
@@ -181,6 +182,10 @@ class Session:
         self._packed = self._pack(tuple(args))
         return [lib.crier_packed_args(self._packed, len(self._packed))], 1
 
+    def _check_send(self, result: int) -> None:
+        if check(result) == lib.CRIER_LOCAL_ONLY:
+            self._unsent += 1
+
     def _note_send(self) -> None:
         self._is_quiet = False
         self._sends += 1
@@ -215,6 +220,8 @@ class Session:
         self._is_running_events = True
         try:
             while True:
+                if self._unsent:
+                    self._report_unsent()
                 for tag, details, fields in self._events:
                     try:
                         if details is not None:
@@ -261,6 +268,16 @@ class Session:
             self._first_failure = self._first_failure or error
         self._report(status)
         self._fail_hopeless_waits()
+
+    def _report_unsent(self) -> None:
+        count, self._unsent = self._unsent, 0
+        cause = self._disconnection
+        if not isinstance(cause, ReplacedError | KickedError):
+            cause = make_error(lib.CRIER_EFULL)
+        subject = "1 message was" if count == 1 else f"{count} messages were"
+        error = type(cause)(f"{subject} only delivered locally: {cause}")
+        self._first_failure = self._first_failure or error
+        self._report(Status("error", str(error), error, count))
 
     def _report(self, status: Status) -> None:
         if self._on_status is None:

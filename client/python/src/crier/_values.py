@@ -57,8 +57,9 @@ class Message:
 class Status:
     """Something that happened to the session. `text` is a sentence that is safe to show.
 
-    `count` is the number of messages in a gap (-1 if unknown), of requests in doubt, or of seconds
-    until the token expires. `topic` is the topic or pattern of an error, if it is known.
+    `count` is the number of messages in a gap (-1 if unknown), of requests in doubt, of messages
+    that were only echoed, or of seconds until the token expires. `topic` is the topic or pattern of
+    an error, if it is known.
     """
 
     kind: StatusKind
