@@ -280,3 +280,13 @@ def test_messages_that_were_only_echoed_are_reported(address):
             bus.sync().result(30)
     assert heard == [1, 2]
     assert [one.count for one in statuses if one.kind == "error"] == [2]
+
+
+def test_a_wait_returns_0_only_after_its_timeout(bus, peer):
+    heard = collect(bus, "news")
+    flood(peer, "news", 1)
+    while not heard:
+        bus.poll(0)
+    update = bus.update("top", lambda _: [1])
+    while not update.done():
+        assert bus.wait(30) > 0

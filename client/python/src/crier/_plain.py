@@ -42,11 +42,12 @@ class Client(BaseClient):
     def wait(self, timeout: float | None = None) -> int:
         """Wait for events and handle them. Returns their number, which is 0 after `timeout`."""
         self._refuse_inside_handler()
-        client = self._client
-        if not self._has_batch:
-            result = lib.crier_wait(client, -1 if timeout is None else max(timeout, 0))
-            if result != lib.CRIER_ETIMEDOUT:
-                check(result)
+        self._check_thread()
+        if self._has_batch and (count := self._handle_events(None)):
+            return count
+        result = lib.crier_wait(self._client, -1 if timeout is None else max(timeout, 0))
+        if result != lib.CRIER_ETIMEDOUT:
+            check(result)
         return self._handle_events(None)
 
     def run(self) -> None:

@@ -222,6 +222,7 @@ class Session:
             while True:
                 if self._unsent:
                     self._report_unsent()
+                    count += 1
                 for tag, details, fields in self._events:
                     try:
                         if details is not None:
@@ -235,6 +236,8 @@ class Session:
                         return count
                 if not self._take_batch():
                     return count
+                if self._batch.draft:  # Taking the batch has run its update.
+                    count += 1
         finally:
             self._is_running_events = False
 
