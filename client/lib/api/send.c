@@ -119,7 +119,8 @@ static int store(crier *client, const char *topic, const crier_value *args, size
     if (!is_within(options.ttl, LONGEST_TTL) || !is_version(options.if_version) ||
         !has_only(options.flags, CRIER_ANNOUNCE | CRIER_OWNED))
         return CRIER_EINVAL;
-    if (on_reply != NULL || options.if_version != CRIER_ANY_VERSION ||
+    options.has_reply = on_reply != NULL;
+    if (options.has_reply || options.if_version != CRIER_ANY_VERSION ||
         (options.flags & CRIER_OWNED))
         options.flags |= CRIER_META;
     struct crier_request *request;

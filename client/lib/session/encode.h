@@ -37,6 +37,7 @@ struct crier_store_options {
     unsigned history;   /* This is 0 if the option is left out. */
     unsigned flags;     /* These are CRIER_ANNOUNCE, CRIER_OWNED and CRIER_META. */
     bool is_for_update; /* The update takes the outcome, so no owned entry can follow it. */
+    bool has_reply;     /* The program awaits the outcome. */
 };
 
 /* Append the options of a CACHE as a map. */

@@ -32,17 +32,23 @@ static int queue_store(struct crier_request **out, struct crier_engine *engine,
         return CRIER_ENOMEM;
     message->options = crier_buffer_span(&engine->scratch);
 
-    /* A conditional store may fail, so its local echo waits for the OK. */
+    /*
+     * A conditional store may fail, and one that is only echoed would never get its reply. So the
+     * local echo of either waits for the OK.
+     */
     bool is_conditional = options->if_version != CRIER_ANY_VERSION;
+    bool echoes = is_echoed(engine, options->flags);
+    bool echo_waits = is_conditional || options->has_reply;
     int rc = crier_outbox_add_message(
         out, engine, message, features_for(options->if_version, options->history, options->flags),
-        is_echoed(engine, options->flags) && !is_conditional);
+        echoes && !echo_waits);
     if (rc != 0)
         return rc;
     struct crier_request *request = *out;
     request->store.ttl = options->ttl;
     request->store.flags = options->flags;
     request->store.is_conditional = is_conditional;
+    request->store.echoes_on_ok = echoes && echo_waits;
     if (options->flags & CRIER_META)
         crier_args_append(&request->subject, &message->args);
     request->is_withdrawn = request->subject.failed;
@@ -80,7 +86,7 @@ void crier_store_on_ok(struct crier_engine *engine, struct crier_request *reques
     if (!crier_message_init(&message, topic, crier_request_attachment(request), CRIER_FROM_REPLY))
         crier_message_init_empty(&message, topic, CRIER_FROM_REPLY);
     crier_message_read_meta(&message, &sender, result);
-    if (request->store.is_conditional && is_echoed(engine, request->store.flags))
+    if (request->store.echoes_on_ok)
         echo_stored(engine, &message);
     crier_complete_request(engine, request, crier_success(&message));
 }

@@ -59,6 +59,7 @@ struct crier_request {
             double ttl;
             unsigned flags;
             bool is_conditional;
+            bool echoes_on_ok;
         } store; /* A CACHE or PULL. */
         struct {
             uint64_t serial;

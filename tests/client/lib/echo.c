@@ -80,6 +80,32 @@ TEST(with_the_queue_to_the_broker_full_the_game_plays_on_locally)
     ck_assert_int_eq(crier_close(ann->client, 0), 1);
 }
 
+TEST(a_store_that_awaits_a_reply_is_never_only_echoed)
+{
+    struct player *ann = lone_player((crier_options){.max_queue = 1024});
+    send_numbered(ann, "filler", 0, 1, 1024);
+    listen_to(ann, "t", "ann", 0);
+    ck_assert_int_eq(crier_cache_if(ann->client, "t", CRIER_ANY_VERSION, CRIER_ARGS(1), 0,
+                                    CRIER_ANNOUNCE, hear_reply, ear_new(ann, "r")),
+                     CRIER_EFULL);
+    crier_poll(ann->client, 0);
+    ck_assert_str_eq(ann->log, "");
+    ck_assert_int_eq(crier_close(ann->client, 0), 1);
+}
+
+TEST(a_store_that_awaits_a_reply_is_echoed_once_it_has_succeeded)
+{
+    struct crierd *broker = CRIERD(NULL);
+    struct player *ann = PLAYER(broker->address, .echo = CRIER_ECHO_LOCAL);
+    listen_to(ann, "t", "ann", 0);
+    assert_ok(crier_cache_if(ann->client, "t", CRIER_ANY_VERSION, CRIER_ARGS(1), 0, CRIER_ANNOUNCE,
+                             hear_reply, ear_new(ann, "r")));
+    play_until(ann, strstr(ann->log, "self") != NULL);
+    assert_heard(ann, "r t [1] (reply)\nann t [1] (self)\n");
+    player_close(ann);
+    crierd_stop(broker);
+}
+
 TEST(with_the_local_queue_full_nothing_is_done)
 {
     struct player *ann = lone_player((crier_options){.max_local = 100});
