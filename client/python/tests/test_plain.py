@@ -290,3 +290,15 @@ def test_a_wait_returns_0_only_after_its_timeout(bus, peer):
     update = bus.update("top", lambda _: [1])
     while not update.done():
         assert bus.wait(30) > 0
+
+
+def test_a_call_that_is_dropped_fails_and_frees_its_place(bus):
+    def double(call):
+        match call.args:
+            case [int(number)]:
+                call.answer(2 * number)
+
+    bus.serve("double", double, concurrency=1)
+    with pytest.raises(crier.FailedError, match="dropped the call"):
+        bus.call("double", "text", timeout=30).result()
+    assert bus.call("double", 2, timeout=30).result() == [4]

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from threading import get_ident
 from typing import Any, Literal, TypeVar
@@ -201,7 +202,7 @@ class BaseClient(Session):
         self, handler: Callable[[Call], object], message: Message, _: str, number: int
     ) -> None:
         send = partial(self._send_outcome, number)
-        call = Call(message.topic, message.args, message.sender, message.ttl, send)
+        call = Call(message.topic, message.args, message.sender, message.ttl, send, self._drop_call)
         try:
             work = handler(call)
             if inspect.iscoroutine(work):
@@ -221,6 +222,12 @@ class BaseClient(Session):
         check(result)
         self._note_send()
         return True
+
+    def _drop_call(self, call: Call) -> None:
+        """Fail a forgotten call, which would otherwise count against the concurrency for ever."""
+        if self._thread == get_ident() and self._process == os.getpid():
+            with suppress(RuntimeError):  # An AsyncClient's loop may have ended.
+                call.fail("the worker dropped the call without an answer")
 
     def _fail_call(self, call: Call, error: BaseException) -> None:
         is_meant = isinstance(error, FailedError)

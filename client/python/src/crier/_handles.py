@@ -220,6 +220,7 @@ class Call:
 
     Both methods return whether the caller can still get the outcome, which it cannot once the call
     has timed out or its session has ended. `timeout` is the time that was left when the call came.
+    A call that is garbage-collected unanswered fails.
     """
 
     topic: str
@@ -227,7 +228,12 @@ class Call:
     sender: str
     timeout: float
     _send: Callable[[tuple[Any, ...] | str], bool]
+    _drop: "Callable[[Call], None]"
     _is_over: bool = False
+
+    def __del__(self) -> None:
+        if not self._is_over:
+            self._drop(self)
 
     def answer(self, *args: Any) -> bool:
         return self._finish(args)
