@@ -43,6 +43,7 @@ include client/js/Makefile.inc
 include client/csharp/Makefile.inc
 include client/python/Makefile.inc
 include man/Makefile.inc
+include .debian/Makefile.inc
 
 if HAVE_CHECK
 include tests/support/Makefile.inc

@@ -15,7 +15,7 @@ lint-python:
 	@cd $(srcdir) && $(PYTHON) -B -m flake8 --max-line-length 100 tests
 lint-shell:
 	@cd $(srcdir) && shellcheck -x $$(grep -rlE '^(#!/.*sh$$|# shellcheck shell=)' \
-		--exclude-dir=node_modules bootstrap .ci broker client tests)
+		--exclude-dir=node_modules bootstrap .ci .debian broker client tests)
 lint-manual:
 	@cd $(srcdir)/man && mandoc -T lint *.[1-8]
 lint/%.tidy: %.c $(filter %.h,$(LINTED))

@@ -29,7 +29,7 @@ dist_man_MANS += man/crierd.8 man/crierd.conf.5
 
 # The sample goes with the documentation, so that an install never overwrites an operator's own file.
 sampledir = $(docdir)
-dist_sample_DATA = broker/daemon/crierd.conf
+dist_sample_DATA = broker/daemon/crierd.conf broker/daemon/alerts.yml
 
 # The unit is Type=notify, which a crierd built without libsystemd would never satisfy.
 if HAVE_SYSTEMD

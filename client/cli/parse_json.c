@@ -102,8 +102,8 @@ static void copy_escape(struct copier *copier)
     long low = high >= 0xd800 && high <= 0xdbff ? read_code_unit(copier->at + 6) : -1;
     if (low >= 0xdc00 && low <= 0xdfff) {
         char utf8[MB_LEN_MAX] = "";
-        wctomb(utf8, (wchar_t)(0x10000 + (high - 0xd800) * 0x400 + (low - 0xdc00)));
-        append_text(copier, utf8);
+        if (wctomb(utf8, (wchar_t)(0x10000 + (high - 0xd800) * 0x400 + (low - 0xdc00))) > 0)
+            append_text(copier, utf8);
         copier->at += 12;
         return;
     }

@@ -3,6 +3,7 @@ TESTS += tests/broker/daemon/check
 # tls.c is first so that the other tests run while it waits for a handshake to time out.
 tests_broker_daemon_check_SOURCES = \
 	tests/broker/daemon/tls.c \
+	tests/broker/daemon/alerts.c \
 	tests/broker/daemon/config_file.c \
 	tests/broker/daemon/container.c \
 	tests/broker/daemon/log.c \

@@ -72,7 +72,7 @@ static const char *backup_command(const char *live, const char *restored)
     const char *script = textf("/^\\.Dl sqlite3 /{s/^\\.Dl //; s/\\\\(dq/\"/g; s/\\\\(aq/'/g;"
                                "s|/tmp/backup.db|%s/cache.db|; s|/var/lib/crier|%s|; p}",
                                restored, live);
-    return process_output(RUN("sed", "-n", script, source_path("man/crierd.8")));
+    return process_output(RUN("sed", "-n", script, source_path("man/crier-operations.7")));
 }
 
 TEST(backup_made_while_a_client_writes_is_a_snapshot_that_a_broker_can_use)
