@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154 # $top and $work are set before this is sourced.
 # These tests build a C++ game outside the checkout, with CMake, and play it. The game runs in
 # $EMULATOR, and its file ends with $EXE. The broker is at $CRIER_SERVER, and `crier` is on PATH.
-: "${EMULATOR:=}" "${EXE:=}"
+EMULATOR='' EXE=''
 
 # play FOLDER/PROGRAM [ARGUMENT...] runs a program that was built in $work.
 play() {
@@ -26,13 +26,18 @@ game_builds() {
     cmake --build "$work/$name"
 }
 
+# The command fails if there was nothing to clear.
+forget_score() {
+    crier clear game/score || true
+}
+
 game_plays_alone_in_memory() {
     play "$1/game" memory: >"$work/alone"
     assert_played "$work/alone"
 }
 
 game_plays_with_another_process() {
-    crier clear game/score
+    forget_score
     play "$1/game" "$CRIER_SERVER" judge >"$work/judge" &
     play "$1/online-game" "$CRIER_SERVER" player >"$work/player"
     wait $!

@@ -4,7 +4,6 @@
  * MinGW's headers need GCC's extensions, so they are all read here first. What follows sees MSVC's
  * macros and none of those extensions. The source may include no system header that is not here.
  */
-#pragma GCC system_header
 #define XXH_INLINE_ALL
 
 #include <assert.h>
