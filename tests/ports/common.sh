@@ -92,7 +92,7 @@ run_tests() {
     grep -vwFf "$work/excluded" "$work/all" | xargs -P 4 -L 1 "$here/run-test" >"$out/tests.log"
     grep -v '^ok' "$out/tests.log"
     passes=$(grep -c '^ok' "$out/tests.log")
-    left_out=$(grep -wFf "$work/excluded" "$work/all" | wc -l)
+    left_out=$(grep -wFf "$work/excluded" "$work/all" | grep -c .)
     echo "$passes of the client's tests passed; $left_out are left out by tests/ports/excluded/$port"
     passed=$((passed + passes))
     failed=$((failed + $(wc -l <"$work/all") - left_out - passes))

@@ -218,7 +218,7 @@ CRIER_API int crier_flush(crier *client);
 
 /*
  * For a loop of your own: poll when crier_fd() is readable or crier_timeout() has passed. Asking
- * for the descriptor turns pacing off.
+ * for the descriptor turns pacing off. On Windows it is the HANDLE of an event, to wait for.
  */
 CRIER_API int crier_fd(const crier *client); /* It is the same for the client's whole life. */
 CRIER_API double crier_timeout(const crier *client);

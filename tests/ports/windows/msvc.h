@@ -1,5 +1,5 @@
 /*
- * msvc.h - makes Clang read the client's source as nearly like MSVC as it can without MSVC's headers.
+ * msvc.h - makes Clang read the client's source much as MSVC would, without MSVC's headers.
  *
  * MinGW's headers need GCC's extensions, so they are all read here first. What follows sees MSVC's
  * macros and none of those extensions. The source may include no system header that is not here.
