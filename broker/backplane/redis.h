@@ -25,10 +25,10 @@ struct redis {
     struct event *wake; /* The owner's event, which is activated on input or a failure. */
     struct evbuffer *output;
     redisReader *reader;
-    redisReply *next; /* The reply that is parsed and not yet popped. */
-    SSL *tls;         /* This is NULL on a plain connection. */
-    char problem[160]; /* This is empty until the connection fails. */
-    bool has_answered; /* The server has sent a reply, or a certificate that is not trusted. */
+    redisReply *next;      /* The reply that is parsed and not yet popped. */
+    SSL *tls;              /* This is NULL on a plain connection. */
+    char problem[160];     /* This is empty until the connection fails. */
+    bool has_answered;     /* The server has sent a reply, or a certificate that is not trusted. */
     unsigned reads_left;   /* The reads that are allowed in this pass of the loop. */
     unsigned silent_ticks; /* The owner counts these, and any traffic resets them. */
 };

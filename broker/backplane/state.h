@@ -111,7 +111,7 @@ struct backplane {
     struct backend backend;
     struct broker *broker;
     const struct limits *limits;
-    bool is_up; /* The uplink is open, and Redis has answered the first renewal on it. */
+    bool is_up;           /* The uplink is open, and Redis has answered the first renewal on it. */
     bool needs_restoring; /* Redis may have lost writes, and the holders and owners do not know. */
     struct uplink uplink;
     struct pipeline pipeline;

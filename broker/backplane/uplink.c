@@ -268,7 +268,8 @@ bool uplink_start(struct uplink *uplink, struct event_base *loop, const struct u
     uplink->sentinels.failed = on_sentinels_failed;
     uplink->wake = uplink->dialer.wake = event_new(loop, -1, 0, on_wake, uplink);
     uplink->retry = evtimer_new(loop, on_retry, uplink);
-    return uplink->wake != NULL && uplink->retry != NULL && sentinels_start(&uplink->sentinels, loop) &&
+    return uplink->wake != NULL && uplink->retry != NULL &&
+           sentinels_start(&uplink->sentinels, loop) &&
            evtimer_add(uplink->retry, &(struct timeval){0}) == 0;
 }
 

@@ -66,7 +66,10 @@ static const char *parse_server(struct redis_url *out, const char *host, int por
     char bare[CRIER_MAX_HOST + 1];
     int bracket = host[0] == '[';
     snprintf(bare, sizeof(bare), "%.*s", (int)strlen(host) - 2 * bracket, host + bracket);
-    redis_url_set_server(out, bare, port > 0 ? port : kind == URL_OF_SENTINEL ? SENTINEL_PORT : REDIS_PORT);
+    redis_url_set_server(out, bare,
+                         port > 0                  ? port
+                         : kind == URL_OF_SENTINEL ? SENTINEL_PORT
+                                                   : REDIS_PORT);
     if (kind == URL_OF_MASTER)
         strcpy(out->shown, bare);
     return NULL;
@@ -96,7 +99,8 @@ const char *redis_url_parse(struct redis_url *out, const char *text, enum url_ki
     if (uri == NULL)
         return "it must be redis://[[USER]:PASSWORD@]HOST[:PORT][/DB], with a port up to 65535 and "
                "a password's punctuation percent-encoded (%40 for @)";
-    const char *problem = parse_server(out, evhttp_uri_get_host(uri), evhttp_uri_get_port(uri), kind);
+    const char *problem =
+        parse_server(out, evhttp_uri_get_host(uri), evhttp_uri_get_port(uri), kind);
     if (problem == NULL)
         problem = parse_db(out, uri);
     if (problem == NULL && kind == URL_OF_SENTINEL && strcmp(out->db, "0") != 0)

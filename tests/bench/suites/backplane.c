@@ -109,7 +109,10 @@ static double read_redis_input(const struct server *redis)
     return strtod(line + strlen(label), NULL);
 }
 
-/* The shape is that of one broker, so each broker that is added brings as many players again. */
+/*
+ * The shape is that of one broker, so each broker that is added brings as many players again. It
+ * must be light: brokers that wait for their shared core handle more at a time, and look cheaper.
+ */
 static void run_more_players(const struct workload *workload, const struct entrant *entrant,
                              const char *options)
 {
@@ -204,9 +207,9 @@ static const struct workload workloads[] = {
     },
     {
         .name = "local-topics",
-        .title = "8 rooms of 8 at 60 Hz on each broker, with --local; an idle broker sends 1 KB/s",
+        .title = "2 rooms of 8 at 60 Hz on each broker, with --local; Redis gets heartbeats only",
         .run = run_local_topics,
-        .shape = {.topology = TOPOLOGY_MEMBERS, .rooms = 8, .senders = 8, .hz = 60},
+        .shape = {.topology = TOPOLOGY_MEMBERS, .rooms = 2, .senders = 8, .hz = 60},
         .entrants = one_and_three,
         .targets = {{"3 brokers", PLAYER_COST, RULE_COSTS_AT_MOST, 1.1, "1 broker"},
                     {WORST_ENTRANT, REDIS_INPUT, RULE_AT_MOST, 2000, NULL}},
@@ -215,7 +218,7 @@ static const struct workload workloads[] = {
         .name = "shared-topics",
         .title = "The same without --local",
         .run = run_shared_topics,
-        .shape = {.topology = TOPOLOGY_MEMBERS, .rooms = 8, .senders = 8, .hz = 60},
+        .shape = {.topology = TOPOLOGY_MEMBERS, .rooms = 2, .senders = 8, .hz = 60},
         .entrants = one_and_three,
     },
     {

@@ -106,8 +106,8 @@ TEST_EACH(snapshot_and_listings_of_both_kinds_have_each_entry_once_and_in_order,
     enum {
         COUNT = 4000
     };
-    struct rig rig = RIG("--local", "t/+/near", "--max-frame", "4K", "--max-backlog",
-                         _i == 0 ? "16M" : "16K");
+    struct rig rig =
+        RIG("--local", "t/+/near", "--max-frame", "4K", "--max-backlog", _i == 0 ? "16M" : "16K");
     const char **topics = scratch_alloc(COUNT * sizeof(*topics));
     struct rng rng = {7};
     for (int i = 0; i < COUNT; i++) {

@@ -26,10 +26,10 @@ static struct redis *start_replica(const struct redis *master)
 
 static void await_replica_known(const struct redis *sentinel)
 {
-    eventually(strstr(process_output(RUN("redis-cli", "-h", "127.0.0.1", "-p",
-                                         textf("%d", sentinel->port), "sentinel", "replicas",
-                                         "game")),
-                      "master-link-status\nok") != NULL);
+    eventually(
+        strstr(process_output(RUN("redis-cli", "-h", "127.0.0.1", "-p", textf("%d", sentinel->port),
+                                  "sentinel", "replicas", "game")),
+               "master-link-status\nok") != NULL);
 }
 
 static void expect_service(struct rig *rig)
@@ -127,18 +127,18 @@ TEST(sentinel_has_tls_and_its_own_password_and_the_master_is_kept_without_it)
     struct certificate *good = certificate_issue(ca, CERTIFICATE_GOOD);
     struct redis *master =
         redis_start(redis_reserve_tls(ca, good), STRINGS("--requirepass", "m-s3cret"));
-    struct redis *sentinel = start_sentinel(
-        redis_reserve_tls(ca, good), master,
-        "sentinel auth-pass game m-s3cret\n"
-        "user default off\n"
-        "user crier on >s-s3cret +sentinel|get-master-addr-by-name\n");
-    const char *config = temp_file(
-        "crierd.conf",
-        textf("[broker]\nbackplane-ca = %s\nbackplane-cert = %s\nbackplane-key = %s\n"
-              "backplane-sentinel = rediss://crier@127.0.0.1:%d\n"
-              "backplane-password-file = %s\nbackplane-sentinel-password-file = %s\n",
-              ca->file, good->file, good->key_file, sentinel->tls_port,
-              temp_file("master", "m-s3cret\n"), temp_file("sentinel", "s-s3cret\n")));
+    struct redis *sentinel =
+        start_sentinel(redis_reserve_tls(ca, good), master,
+                       "sentinel auth-pass game m-s3cret\n"
+                       "user default off\n"
+                       "user crier on >s-s3cret +sentinel|get-master-addr-by-name\n");
+    const char *config =
+        temp_file("crierd.conf",
+                  textf("[broker]\nbackplane-ca = %s\nbackplane-cert = %s\nbackplane-key = %s\n"
+                        "backplane-sentinel = rediss://crier@127.0.0.1:%d\n"
+                        "backplane-password-file = %s\nbackplane-sentinel-password-file = %s\n",
+                        ca->file, good->file, good->key_file, sentinel->tls_port,
+                        temp_file("master", "m-s3cret\n"), temp_file("sentinel", "s-s3cret\n")));
     struct rig rig = rig_start(&(struct redis){.url = "rediss://game"},
                                STRINGS("--config", config, "--log-level", "debug"));
     subscribe(rig.bob, "t");

@@ -12,10 +12,10 @@ TEST(brokers_share_a_burst_over_tls_with_a_user_a_password_file_and_a_client_cer
     redis_ask(redis, "ACL SETUSER default off");
     redis->url = textf("rediss://game@localhost:%d", redis->tls_port);
 
-    struct rig rig = rig_start(
-        redis, STRINGS("--backplane-ca", ca->file, "--backplane-cert", good->file, "--backplane-key",
-                       good->key_file, "--backplane-password-file", temp_file("secret", "s3cret\n"),
-                       "--log-level", "debug"));
+    struct rig rig =
+        rig_start(redis, STRINGS("--backplane-ca", ca->file, "--backplane-cert", good->file,
+                                 "--backplane-key", good->key_file, "--backplane-password-file",
+                                 temp_file("secret", "s3cret\n"), "--log-level", "debug"));
     subscribe(rig.bob, "t");
     const char *large = repeated("x", 700000);
     for (int i = 0; i < 8; i++)
