@@ -121,10 +121,8 @@ void dispatch_will_through_redis(struct backend *backend, struct reply_handle ha
                   .stamp.sender = will->sender},
         .key_record = check.record,
     };
-    struct span words[] = {
-        span_of(check.since), span_of(check.age), will->topic,
-        will->args,           will->sender,       {0}, /* This is the id. */
-    };
+    struct span words[6] = {span_of(check.since), span_of(check.age), will->topic, will->args,
+                            will->sender};
     submit_script(backplane, &model, SCRIPT_DISPATCH_WILL, words, 6, &words[5], on_will_dispatched);
 }
 

@@ -25,8 +25,7 @@ enum {
     MIN_UNCOPIED_COMMAND = 4 << 10, /* Smaller commands are copied, so that they share a write. */
 };
 
-_Static_assert(READ_CHUNK >= TLS_RECORD,
-               "OpenSSL must keep no input that the socket does not show");
+_Static_assert(READ_CHUNK >= TLS_RECORD, "a read must leave no input inside OpenSSL");
 
 static void set_problem(struct redis *redis, const char *problem)
 {

@@ -216,9 +216,10 @@ static const char review[] = BEGIN_CACHE_SCRIPT
 /* A semicolon sorts just after the colon that ends a number. */
 static const char list_owners[] = BEGIN_CACHE_SCRIPT
     "local origin, last, serials = ARGV[3], ARGV[4], {}\n"
+    "local to = '(' .. origin .. ';'\n"
     "for i = 1, 100 do\n"
     "  local from = '(' .. origin .. ':' .. (last ~= '' and last .. ';' or '')\n"
-    "  local member = call('ZRANGEBYLEX', owned, from, '(' .. origin .. ';', 'LIMIT', '0', '1')[1]\n"
+    "  local member = call('ZRANGEBYLEX', owned, from, to, 'LIMIT', '0', '1')[1]\n"
     "  if not member then break end\n"
     "  last = member:match('^%d+:(%d+)')\n"
     "  serials[i] = tonumber(last)\n"

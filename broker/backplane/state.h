@@ -67,7 +67,7 @@ struct owners {
     struct index all;           /* These are in order of their serials. */
     struct index live;          /* These are in order of their sessions' numbers. */
     STAILQ_HEAD(, owner) ended; /* Redis has yet to be asked to remove the entries of these. */
-    STAILQ_HEAD(, owner) kept;  /* These join the ended ones later, the first one first. */
+    STAILQ_HEAD(, owner) kept;  /* These join the ended ones when their grace is over. */
     size_t releases_pending;
     uint64_t last_serial; /* An owner is named by the broker's origin and one of these. */
 };

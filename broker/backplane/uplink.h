@@ -54,12 +54,12 @@ struct uplink {
 
     struct sentinels sentinels;
     enum health sentinel_health;
-    bool is_following_sentinel; /* The current failure is only a move to the new master. */
-    char last_master[sizeof(((struct redis_url *)NULL)->shown)]; /* It was last open there. */
+    bool is_following_sentinel;   /* The current failure is only a move to the new master. */
+    char last_master[SHOWN_SIZE]; /* The uplink was last open to this address. */
     uint64_t failovers;
 };
 
-/* Give a zeroed uplink its URLs. Returns NULL, or else the problem and in *setting its place. */
+/* Give a zeroed uplink its URLs. Returns NULL, or else a problem with the one in *setting. */
 const char *uplink_configure(struct uplink *uplink, const struct backplane_desc *desc,
                              const char **setting);
 

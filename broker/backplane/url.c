@@ -45,7 +45,7 @@ static const char *parse_credentials(struct redis_url *out, const char *text)
 
 bool redis_url_set_server(struct redis_url *url, const char *host, int port)
 {
-    char shown[sizeof(url->shown)];
+    char shown[SHOWN_SIZE];
     snprintf(shown, sizeof(shown), strchr(host, ':') != NULL ? "[%s]:%d" : "%s:%d", host, port);
     bool is_change = strcmp(shown, url->shown) != 0;
     strcpy(url->shown, shown);
@@ -63,13 +63,12 @@ static const char *parse_server(struct redis_url *out, const char *host, int por
         return "with sentinels, it has the master's name and no port, as in redis://mymaster";
     if (port == 0)
         return "the port must be a number from 1 to 65535";
+    if (port < 0)
+        port = kind == URL_OF_SENTINEL ? SENTINEL_PORT : REDIS_PORT;
     char bare[CRIER_MAX_HOST + 1];
     int bracket = host[0] == '[';
     snprintf(bare, sizeof(bare), "%.*s", (int)strlen(host) - 2 * bracket, host + bracket);
-    redis_url_set_server(out, bare,
-                         port > 0                  ? port
-                         : kind == URL_OF_SENTINEL ? SENTINEL_PORT
-                                                   : REDIS_PORT);
+    redis_url_set_server(out, bare, port);
     if (kind == URL_OF_MASTER)
         strcpy(out->shown, bare);
     return NULL;

@@ -8,6 +8,7 @@
 
 enum {
     MAX_CREDENTIAL = 1024,
+    SHOWN_SIZE = CRIER_MAX_HOST + sizeof("[]:65535"),
     NUMBER_TEXT_SIZE = sizeof("18446744073709551615")
 };
 
@@ -15,7 +16,7 @@ struct redis_url {
     char user[MAX_CREDENTIAL + 1], password[MAX_CREDENTIAL + 1]; /* Decoded; empty if absent. */
     char host[CRIER_MAX_HOST + 1];                               /* Without brackets. */
     char port[NUMBER_TEXT_SIZE], db[NUMBER_TEXT_SIZE];
-    char shown[CRIER_MAX_HOST + sizeof("[]:65535")]; /* The part of the URL that may be logged. */
+    char shown[SHOWN_SIZE]; /* The part of the URL that may be logged. */
     bool uses_tls;
 };
 

@@ -155,7 +155,7 @@ void routing_fail_call(struct calls *calls, struct call *call, enum crier_code c
 {
     if (!call->is_from_peer)
         broker_refuse(handle_of(call), code, "%s %.*s", cause, SPAN_ARG(topic_of(call)));
-    else if (code != CRIER_CODE_TIMEOUT)
+    else if (code != CRIER_CODE_TIMEOUT || call->number == 0)
         routing_send_outcome(calls, call, call->number == 0 ? CALL_RETURNED : CALL_LOST,
                              span_of(""));
     routing_finish_call(calls, call);
@@ -190,6 +190,10 @@ void routing_give_call(struct calls *calls, struct call *call, struct service *s
     worker->last_turn = ++calls->workers.last_turn;
     service->open++;
     call->service = service;
+    if (call->full_timeout != 0) {
+        timers_cancel(&calls->timeouts, &call->timeout);
+        timers_schedule(&calls->timeouts, &call->timeout, call->full_timeout);
+    }
 
     struct crier_buffer *frame = &all->frame;
     crier_frame_begin(frame, CRIER_OP_CALL, call->number, 3);

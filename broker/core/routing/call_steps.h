@@ -54,6 +54,7 @@ struct call {
     struct service *service; /* This is NULL unless a worker holds the call. */
     LIST_HEAD(, place) places;
     struct timer timeout;
+    instant full_timeout; /* While a peer's call waits here, its timer is due before this; or 0. */
 
     /* A call that a peer has, or that came from a peer, is known there by these. */
     struct {

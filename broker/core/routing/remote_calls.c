@@ -7,6 +7,15 @@
 
 /* ---- Calls from peers ---- */
 
+/* The workers here may stall, so the call is returned while it has time to try elsewhere. */
+static void queue_for_next_worker(struct calls *calls, struct call *call, uint64_t timeout_ms)
+{
+    call->full_timeout = call->timeout.due;
+    timers_schedule(&calls->timeouts, &call->timeout,
+                    after_ms(sessions_of(calls)->now, timeout_ms / 4));
+    routing_queue_call(calls, call);
+}
+
 bool routing_take_remote_call(struct calls *calls, const struct remote_call *remote)
 {
     struct sessions *all = sessions_of(calls);
@@ -26,7 +35,7 @@ bool routing_take_remote_call(struct calls *calls, const struct remote_call *rem
         if (service != NULL)
             routing_give_call(calls, call, service);
         else
-            routing_queue_call(calls, call);
+            queue_for_next_worker(calls, call, remote->timeout_ms);
         return true;
     }
     if (caller != NULL)

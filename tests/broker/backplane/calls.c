@@ -131,7 +131,7 @@ TEST(calls_of_the_workers_own_broker_do_not_starve_another_brokers)
     rig_stop(&rig);
 }
 
-TEST(call_that_waits_on_another_broker_comes_back_if_its_worker_goes)
+TEST_EACH(call_that_waits_on_another_broker_comes_back_if_its_worker_goes_or_stalls, 2)
 {
     struct rig rig = RIG(NULL);
     struct peer *near = peer_open(rig.west->address, "{}");
@@ -139,7 +139,7 @@ TEST(call_that_waits_on_another_broker_comes_back_if_its_worker_goes)
     peer_send(near, "[11, 1, 'job', [1], {'timeout_ms': 60000}]");
     peer_send(near, "[11, 2, 'job', [2], {'timeout_ms': 60000}]");
     int first = take_call(rig.bob, "[1]");
-    peer_send(rig.ann, "[11, 3, 'job', [3], {'timeout_ms': 60000}]");
+    peer_send(rig.ann, "[11, 3, 'job', [3], {'timeout_ms': %d}]", _i == 0 ? 60000 : 8000);
     for (int i = 0; i < 2; i++)
         expect_nothing_from(rig.ann, near);
     answer_call(rig.bob, first, "[]");
@@ -149,9 +149,14 @@ TEST(call_that_waits_on_another_broker_comes_back_if_its_worker_goes)
         expect_nothing_from(near, rig.ann);
     expect_nothing_from(rig.ann, near);
 
-    peer_close(rig.bob);
-    peer_expect(rig.ann, "[65, 3, 'no_worker', '...']");
-    rig.bob = near;
+    if (_i == 0) {
+        peer_close(rig.bob);
+        peer_expect(rig.ann, "[65, 3, 'no_worker', '...']");
+        rig.bob = near;
+    } else {
+        peer_send(rig.ann, "[13, 0, 'job']");
+        take_call(rig.ann, "[3]");
+    }
     rig_stop(&rig);
 }
 

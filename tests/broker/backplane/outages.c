@@ -230,8 +230,14 @@ TEST(broker_that_redis_drops_as_slow_comes_back_with_a_gap)
 
     process_signal(rig.west->process, SIGSTOP);
     const char *frame = textf("[4, 0, 'flood', ['%s']]", repeated("x", 10000));
-    while (strstr(redis_ask(rig.redis, "PUBSUB CHANNELS"), "flood") != NULL)
-        send_copies(rig.ann, 100, frame);
+    for (int i = 0; strstr(redis_ask(rig.redis, "PUBSUB CHANNELS"), "flood") != NULL; i++) {
+        require(i < 200, "Redis has not dropped a broker that is 200 MB behind");
+        /* Valkey 9 hardly counts a large message against the limit, so these must not be joined. */
+        for (int copies = 0; copies < 100; copies++) {
+            send_copies(rig.ann, 1, frame);
+            send_copies(rig.ann, 1, "[4, 0, 'unheard', []]");
+        }
+    }
     expect_nothing_from(rig.ann, rig.ann);
     process_signal(rig.west->process, SIGCONT);
 
