@@ -7,6 +7,7 @@
 #include "proto/text.h"
 
 #include <openssl/ssl.h>
+#include <stdio.h>
 
 enum {
     FIRST_RETRY_MS = 50,
@@ -92,7 +93,7 @@ static void read_handshake_replies(struct uplink *uplink)
     uplink->stage = UPLINK_OPEN;
     uplink->failovers +=
         uplink->last_master[0] != '\0' && strcmp(uplink->last_master, uplink->url.shown) != 0;
-    strcpy(uplink->last_master, uplink->url.shown);
+    snprintf(uplink->last_master, sizeof(uplink->last_master), "%s", uplink->url.shown);
     uplink->feed_sent = dialer_connect(&uplink->dialer, &uplink->feed);
     uplink->feed_answered = 0;
     uplink->owner->opened(uplink);
@@ -240,7 +241,7 @@ const char *uplink_configure(struct uplink *uplink, const struct backplane_desc 
     *setting = "backplane";
     const char *problem = redis_url_parse(&uplink->url, desc->url,
                                           desc->sentinel_count > 0 ? URL_OF_MASTER : URL_OF_SERVER);
-    strcpy(sentinels->master_name, uplink->url.host);
+    snprintf(sentinels->master_name, sizeof(sentinels->master_name), "%s", uplink->url.host);
     for (; problem == NULL && sentinels->count < desc->sentinel_count; sentinels->count++) {
         *setting = "backplane-sentinel";
         problem = redis_url_parse(&sentinels->urls[sentinels->count],

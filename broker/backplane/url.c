@@ -48,7 +48,7 @@ bool redis_url_set_server(struct redis_url *url, const char *host, int port)
     char shown[SHOWN_SIZE];
     snprintf(shown, sizeof(shown), strchr(host, ':') != NULL ? "[%s]:%d" : "%s:%d", host, port);
     bool is_change = strcmp(shown, url->shown) != 0;
-    strcpy(url->shown, shown);
+    snprintf(url->shown, sizeof(url->shown), "%s", shown);
     snprintf(url->host, sizeof(url->host), "%s", host);
     snprintf(url->port, sizeof(url->port), "%d", port);
     return is_change;
@@ -70,7 +70,7 @@ static const char *parse_server(struct redis_url *out, const char *host, int por
     snprintf(bare, sizeof(bare), "%.*s", (int)strlen(host) - 2 * bracket, host + bracket);
     redis_url_set_server(out, bare, port);
     if (kind == URL_OF_MASTER)
-        strcpy(out->shown, bare);
+        snprintf(out->shown, sizeof(out->shown), "%s", bare);
     return NULL;
 }
 
