@@ -153,6 +153,10 @@ static bool check_limits(struct session **evicted, struct reply_handle handle,
                          const struct session *old)
 {
     const struct sessions *all = handle.session->all;
+    if (old != NULL && old->extras->predecessor_count >= MAX_PREDECESSORS)
+        return broker_refuse(handle, CRIER_CODE_FULL,
+                             "%d replaced sessions with this key have yet to finish ending",
+                             MAX_PREDECESSORS);
     bool replaces = old != NULL && old->state == SESSION_LIVE;
     if (!replaces && !check_user_limit(evicted, handle))
         return false;

@@ -22,6 +22,7 @@ void ops_replace_session(struct session *session, struct session *old)
     end_as_replaced(old);
     session_release_key(old);
     old->extras->successor = session;
+    session->extras->predecessor_count = (uint8_t)(old->extras->predecessor_count + 1);
     broker_delay_ending(handle);
     broker_keep_handle(handle);
     broker_pause_session(handle);
@@ -50,6 +51,8 @@ void ops_pass_key_on(struct backend *backend, struct session *session)
     struct reply_handle successor = {session->extras->successor, 0};
     if (successor.session == NULL)
         return;
+    for (struct session *later = successor.session; later != NULL; later = later->extras->successor)
+        later->extras->predecessor_count--;
     session->extras->successor = NULL;
     ops_acquire_key(backend, successor.session, span_of(""));
     broker_resume_ending(successor);

@@ -8,6 +8,11 @@
 
 #define REPLACED_CAUSE "a newer session has this one's key"
 
+/* Replaced sessions finish one by one, and with a back plane each takes round trips to Redis. */
+enum {
+    MAX_PREDECESSORS = 100
+};
+
 /*
  * End `old`, unless it has ended already, and give its key to `session`. None of the new session's
  * requests takes effect before the old one's owned entries have gone and its will has been sent.

@@ -129,8 +129,9 @@ struct session_extras {
     LIST_HEAD(, ownership) owned; /* The local back end keeps these. */
     struct pace pace;             /* This applies while the connection `is_paced`. */
     uint32_t watch_count, served_count, complex_pattern_count;
-    uint8_t ending_delays; /* See broker_delay_ending(). */
-    bool is_out_of_queue;  /* It has ended, and is not in the queue of such while it is delayed. */
+    uint8_t predecessor_count; /* This many ended sessions with its key have yet to finish. */
+    uint8_t ending_delays;     /* See broker_delay_ending(). */
+    bool is_out_of_queue; /* It has ended, and is not in the queue of such while it is delayed. */
     bool is_key_registered;
     bool is_kicked;
     bool owns_shared_entries; /* It has stored an owned entry on a back plane at some time. */

@@ -1,6 +1,7 @@
 /*
  * losses.c - the places where a message could be lost in silence, or a sender be held for ever.
  */
+#include "broker/core/ops/takeover.h"
 #include "tests/broker/core/rig.h"
 
 static struct broker *small_broker(void)
@@ -188,6 +189,32 @@ TEST(a_new_session_with_the_same_key_waits_for_all_of_the_old_ones_clean_up)
     wire_receive(fresh);
     wire_expect(fresh, "[64, 2, {'cached': 0}]");
     crier_buffer_free(&fresh->output);
+    rig_free(broker);
+}
+
+TEST(replaced_sessions_that_wait_for_the_back_end_are_limited_and_all_send_their_wills)
+{
+    static const char options[] = "{'key': 'ann', 'will': ['status', ['lost']]}";
+    struct broker *broker = rig_broker(NULL, 1);
+    struct wire *observer = rig_client(broker, "{}"), *newest = rig_client(broker, options);
+    wire_send(observer, "[2, 0, 'status']");
+    for (unsigned round = 0; round < 2; round++) {
+        struct reply_handle oldest = {newest->connection->session, 0};
+        broker_delay_ending(oldest);
+        for (int i = 0; i < MAX_PREDECESSORS; i++) {
+            newest = rig_client(broker, options);
+            ck_assert_ptr_nonnull(newest->broker);
+        }
+        ck_assert_ptr_null(rig_client(broker, options)->broker);
+        ck_assert_uint_eq(broker_stats(broker).total.refused_by_code[CRIER_CODE_FULL], round + 1);
+
+        broker_resume_ending(oldest);
+        rig_run(broker);
+        for (int i = 0; i < MAX_PREDECESSORS; i++)
+            wire_expect(observer, "[4, 0, 'status', ['lost']]");
+        wire_expect_nothing(observer);
+        wire_ask(newest, "[8, 2]", "[64, 2, null]");
+    }
     rig_free(broker);
 }
 
