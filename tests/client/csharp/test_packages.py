@@ -132,7 +132,7 @@ class UnityPackage(unittest.TestCase):
                               capture_output=True, text=True).stdout
         calls = "\n".join(re.findall(r"(?:call|callvirt|newobj) .*", code))
         self.assertIn("System.Net.Sockets.Socket::Receive", calls)
-        forbidden = r"System\.(?:Reflection|Activator|Type::|Linq|Threading\.(?:Timer|Thread::\.)).*"
+        forbidden = r"System\.(?:Reflection|Activator|Type::|Linq|Threading\.(?:Timer|Thread::\.))"
         self.assertEqual(re.findall(forbidden, calls), [])
 
 
