@@ -45,15 +45,15 @@ static void assert_documented(const char *metric)
 TEST_EACH(an_alert_fires_for_the_bad_broker_alone_and_is_in_the_manual, COUNT_OF(cases))
 {
     const char *rules = source_path("broker/daemon/alerts.yml"), *path = temp_path("test.yml");
-    const char *test =
-        textf("rule_files: ['%s']\ntests:\n- input_series:\n%s%s%s%s  promql_expr_test:\n"
-              "  - expr: count by (alertname, instance) (ALERTS{alertstate=\"firing\"})\n"
-              "    eval_time: 40m\n"
-              "    exp_samples: [{labels: '{alertname=\"%s\", instance=\"bad\"}', value: 1}]\n",
-              rules, series(cases[_i].metric, "healthy", cases[_i].healthy),
-              series(cases[_i].metric, "bad", cases[_i].bad),
-              series(cases[_i].other_metric, "healthy", cases[_i].other_values),
-              series(cases[_i].other_metric, "bad", cases[_i].other_values), cases[_i].alert);
+    const char *test = textf(
+        "rule_files: ['%s']\ntests:\n- interval: 1m\n  input_series:\n%s%s%s%s  promql_expr_test:\n"
+        "  - expr: count by (alertname, instance) (ALERTS{alertstate=\"firing\"})\n"
+        "    eval_time: 40m\n"
+        "    exp_samples: [{labels: '{alertname=\"%s\", instance=\"bad\"}', value: 1}]\n",
+        rules, series(cases[_i].metric, "healthy", cases[_i].healthy),
+        series(cases[_i].metric, "bad", cases[_i].bad),
+        series(cases[_i].other_metric, "healthy", cases[_i].other_values),
+        series(cases[_i].other_metric, "bad", cases[_i].other_values), cases[_i].alert);
     write_file(path, test, strlen(test));
     struct process *promtool = RUN("promtool", "test", "rules", path);
     ck_assert_msg(promtool->status == 0, "%s", process_errors(promtool));
