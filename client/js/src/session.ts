@@ -74,6 +74,7 @@ export class Session {
   #id?: Uint8Array;
   /** This many sessions have ended. */
   #endedCount = 0;
+  #maxFrame = 0;
   #hasHadSession = false;
   /** The offset that we have reached in the broker's stream. */
   #received = 0;
@@ -198,7 +199,9 @@ export class Session {
     const hadSession = this.#hasHadSession;
     if (!resumed) this.#endSession(false);
     this.#id = undefined; // If attach() throws, the session cannot go on.
-    connection!.reader.maxLength = max_frame + FRAME_ALLOWANCE;
+    // A restarted broker may have a lower limit, but still sends what it had queued.
+    this.#maxFrame = Math.max(max_frame, resumed ? this.#maxFrame : 0);
+    connection!.reader.maxLength = this.#maxFrame + FRAME_ALLOWANCE;
     this.outbox.stream.attach((bytes) => connection!.write(bytes), resumed ? received! : 0);
     this.outbox.maxSend = max_send ?? max_frame;
     this.#id = session ?? undefined;
