@@ -212,12 +212,10 @@ static instant next_deadline(struct sessions *all)
         has_work |= !TAILQ_EMPTY(&all->queues[queue]);
     if (has_work)
         return all->now;
-    struct timers *const sets[] = {&all->timers, &all->hold_timers, &all->pace_timers,
-                                   &all->registry.tombstone_timers, &all->registry.account_timers};
-    instant next = NEVER;
-    for (size_t i = 0; i < sizeof(sets) / sizeof(*sets); i++)
-        next = earlier(next, timers_next(sets[i]));
-    return next;
+    instant next = earlier(timers_next(&all->timers), timers_next(&all->hold_timers));
+    next = earlier(next, timers_next(&all->pace_timers));
+    next = earlier(next, timers_next(&all->registry.tombstone_timers));
+    return earlier(next, timers_next(&all->registry.account_timers));
 }
 
 instant scheduler_run_pass(struct broker *broker)

@@ -8,6 +8,7 @@
 
 #include "broker/core/session/reply.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -65,6 +66,7 @@ static struct change *remove_first(struct changes *changes)
     struct change *first = TAILQ_FIRST(changes);
     if (first != NULL)
         TAILQ_REMOVE(changes, first, in_order);
+    assert(first == NULL || TAILQ_FIRST(changes) != first); /* The analyser cannot see this. */
     return first;
 }
 
