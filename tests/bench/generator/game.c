@@ -38,7 +38,7 @@ struct play {
     int64_t epoch;       /* This is the wall clock less now(). */
     int64_t from, until; /* The measured time. */
     int64_t busy;
-    uint64_t expected;
+    uint64_t expected; /* These deliveries are due, even if the generator never gets to them. */
     unsigned short seed[3];
 };
 
@@ -88,7 +88,7 @@ static void read_in_frame(struct play *play, struct step *step, int64_t time)
                                seconds_of(client->arrival - play->epoch + step->crossing));
 }
 
-static void send_in_frame(struct play *play, struct step *step, int64_t time)
+static void send_in_frame(struct step *step, int64_t time)
 {
     struct client *client = step->sender->client;
     struct crier_pace pace;
@@ -100,8 +100,6 @@ static void send_in_frame(struct play *play, struct step *step, int64_t time)
             client->dialect->ping(client);
     }
     client_write(client);
-    if (is_measured(play, step->frame))
-        play->expected += step->sender->room->receiver_count;
 }
 
 static void play_until(struct play *play, int64_t end)
@@ -113,7 +111,10 @@ static void play_until(struct play *play, int64_t end)
             struct step *step = CONTAINER_OF(timer, struct step, timer);
             if (is_measured(play, step->frame))
                 histogram_add(&play->game->lateness, time - due, 1);
-            (step->sends ? send_in_frame : read_in_frame)(play, step, time);
+            if (step->sends)
+                send_in_frame(step, time);
+            else
+                read_in_frame(play, step, time);
             schedule_step(play, step, step->frame + FRAME);
         }
         time = now();
@@ -141,6 +142,8 @@ static void add_players(struct play *play, int64_t start)
         int64_t phase = (int64_t)(erand48(play->seed) * FRAME);
         if (is_paced)
             phase += (sender->room - traffic->rooms) * PACED_OPENING / traffic->shape.rooms;
+        for (int64_t frame = start + phase; frame < play->until; frame += FRAME)
+            play->expected += is_measured(play, frame) ? sender->room->receiver_count : 0;
         for (int sends = 0; sends <= 1; sends++, steps++) {
             *steps = (struct step){.sender = sender, .sends = sends, .pacer = pacer};
             schedule_step(play, steps, start + phase);

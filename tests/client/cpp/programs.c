@@ -29,13 +29,13 @@ TEST(the_game_plays_with_another_process)
 
 TEST(the_examples_in_the_manual_compile_without_exceptions)
 {
+    const char *script =
+        "text=$(sed -n '/^.Sh EXAMPLES/,${/^.Bd/,/^.Ed/{/^[.]/!p}}' \"$0\"); echo \"$text\"; "
+        "echo \"$text\" | "
+        "${CXX:-c++} -std=c++17 -fno-exceptions -pedantic-errors -Wall -Wextra -Werror "
+        "-fsyntax-only -I\"$1\" -x c++ -";
     struct process *sh =
-        RUN("sh", "-ec",
-            "text=$(sed -n '/^.Sh EXAMPLES/,${/^.Bd/,/^.Ed/{/^[.]/!p}}' \"$0\"); echo \"$text\"; "
-            "echo \"$text\" | "
-            "${CXX:-c++} -std=c++17 -fno-exceptions -pedantic-errors -Wall -Wextra -Werror "
-            "-fsyntax-only -I\"$1\" -x c++ -",
-            source_path("man/crier-cpp.3"), source_path("client/lib"));
+        RUN("sh", "-ec", script, source_path("man/crier-cpp.3"), source_path("client/lib"));
     ck_assert_msg(sh->status == 0, "%s", process_errors(sh));
     assert_contains(process_output(sh), "int main");
 }
