@@ -9,7 +9,7 @@ enum {
     MIN_CAPACITY = 64
 };
 
-uint8_t *crier_buffer_reserve(struct crier_buffer *buffer, size_t count)
+uint8_t *crier_buffer_grow(struct crier_buffer *buffer, size_t count)
 {
     if (buffer->failed)
         return NULL;
@@ -26,13 +26,6 @@ uint8_t *crier_buffer_reserve(struct crier_buffer *buffer, size_t count)
         buffer->capacity = capacity;
     }
     return buffer->data + buffer->size;
-}
-
-void crier_buffer_append(struct crier_buffer *buffer, struct span bytes)
-{
-    uint8_t *space = crier_buffer_reserve(buffer, bytes.size);
-    if (space != NULL)
-        buffer->size += span_copy(space, bytes).size;
 }
 
 void crier_buffer_consume(struct crier_buffer *buffer, size_t count)

@@ -15,10 +15,23 @@ struct crier_buffer {
     bool failed;
 };
 
-/* Returns space for `count` more bytes, or NULL. The caller adds what it writes to `size`. */
-uint8_t *crier_buffer_reserve(struct crier_buffer *buffer, size_t count);
+/* This is the part of crier_buffer_reserve() that is seldom needed. */
+uint8_t *crier_buffer_grow(struct crier_buffer *buffer, size_t count);
 
-void crier_buffer_append(struct crier_buffer *buffer, struct span bytes);
+/* Returns space for `count` more bytes, or NULL. The caller adds what it writes to `size`. */
+static inline uint8_t *crier_buffer_reserve(struct crier_buffer *buffer, size_t count)
+{
+    bool has_space = count < buffer->capacity - buffer->size && !buffer->failed;
+    return has_space ? buffer->data + buffer->size : crier_buffer_grow(buffer, count);
+}
+
+/* Packing appends a few bytes at a time, and being inline turns those copies into stores. */
+static inline void crier_buffer_append(struct crier_buffer *buffer, struct span bytes)
+{
+    uint8_t *space = crier_buffer_reserve(buffer, bytes.size);
+    if (space != NULL)
+        buffer->size += span_copy(space, bytes).size;
+}
 
 /* Remove `count` bytes from the front, by moving the rest. */
 void crier_buffer_consume(struct crier_buffer *buffer, size_t count);
