@@ -8,6 +8,11 @@ static struct index_node *node_of(struct crier_tree_node *links)
     return CONTAINER_OR_NULL(links, struct index_node, links);
 }
 
+void index_replace(struct index *index, struct index_node *old, struct index_node *node)
+{
+    crier_tree_replace(&index->tree, &old->links, &node->links);
+}
+
 struct index_node *index_add(struct index *index, struct index_node *node, struct span name)
 {
     struct crier_tree_node *parent = NULL;
@@ -16,7 +21,7 @@ struct index_node *index_add(struct index *index, struct index_node *node, struc
     for (struct crier_tree_node *at = index->tree.root; at != NULL;) {
         int order = span_compare(name, node_of(at)->name);
         if (order == 0) {
-            crier_tree_replace(&index->tree, at, &node->links);
+            index_replace(index, node_of(at), node);
             return node_of(at);
         }
         parent = at;

@@ -25,6 +25,10 @@ struct index {
  * is now out of the index; or NULL.
  */
 struct index_node *index_add(struct index *index, struct index_node *node, struct span name);
+
+/* Put `node` in the place of `old`, with no search. They must have the same name. */
+void index_replace(struct index *index, struct index_node *old, struct index_node *node);
+
 void index_remove(struct index *index, struct index_node *node);
 
 /* These return NULL where there is no such node. */

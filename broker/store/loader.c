@@ -83,7 +83,7 @@ static bool load_group(const struct loader *loader, sqlite3_stmt *row)
         return report_no_memory(loader);
     if (rows_checksum_group(id, changes) != sqlite3_column_int64(row, 2))
         return report_damage(loader, "a group of recent changes does not match its checksum");
-    struct recent_group *group = recent_new_group(id, changes);
+    struct recent_group *group = recent_new_group(id, changes, recent_count_changes(changes));
     if (group == NULL)
         return report_no_memory(loader);
     recent_add_group(&loader->rows->recent, group);
@@ -151,14 +151,19 @@ static bool load_file(const struct loader *loader, long format)
                                               : load_messages(loader);
 }
 
-/* Debian's SQLite would overwrite each applied group with zeros, and so write it twice. */
+/*
+ * Debian's SQLite would overwrite each applied group with zeros, and so write it twice. Recent
+ * changes reuse their pages, and a checkpoint copies each page only once, so a log that is four
+ * times their size makes a quarter of the copies.
+ */
 static bool set_pragmas(const struct loader *loader, size_t cache_bytes)
 {
     char set_cache_size[48];
     snprintf(set_cache_size, sizeof(set_cache_size), "PRAGMA cache_size = -%zu", cache_bytes >> 10);
     return run_sql(loader, set_cache_size) &&
            run_sql(loader, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                           "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = FAST");
+                           "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = FAST;"
+                           "PRAGMA wal_autocheckpoint = 4000");
 }
 
 /*

@@ -39,73 +39,95 @@ static bool take_change(struct disk_row *out, struct span *in)
     return true;
 }
 
-/* An item of `newest` points at a packed change that has been read once, and so is whole. */
-static struct span bytes_from(const void *item)
+size_t recent_count_changes(struct span packed)
 {
-    return (struct span){item, INT32_MAX};
+    size_t count = 0;
+    for (struct disk_row row; take_change(&row, &packed);)
+        count++;
+    return count;
 }
 
-static bool has_topic(const void *item, const void *topic)
+/* A change in a group has been read once, and so is whole. */
+static struct span bytes_of(const struct recent_change *change)
 {
-    struct span in = bytes_from(item), name;
+    return (struct span){change->packed, INT32_MAX};
+}
+
+static bool has_topic(const void *change, const void *topic)
+{
+    struct span in = bytes_of(change), name;
     return crier_take_bin(&name, &in) && span_equal(name, *(const struct span *)topic);
 }
 
-struct recent_group *recent_new_group(int64_t id, struct span changes)
+struct recent_group *recent_new_group(int64_t id, struct span packed, size_t count)
 {
-    struct recent_group *group = malloc(sizeof(*group) + changes.size);
-    if (group != NULL) {
-        *group = (struct recent_group){
-            .id = id, .size = changes.size, .cost = sizeof(*group) + changes.size};
-        span_copy(group->changes, changes);
-    }
+    size_t size = sizeof(struct recent_group) + count * sizeof(struct recent_change) + packed.size;
+    struct recent_group *group = malloc(size);
+    if (group != NULL)
+        *group = (struct recent_group){.id = id,
+                                       .packed = span_copy(group->changes + count, packed),
+                                       .cost = size + count * COST_IN_TABLE,
+                                       .count = count};
     return group;
 }
 
-static void set_newest(struct recent *recent, struct span topic, const uint8_t *packed)
+/*
+ * `later` is a plain store or a removal. After a failed write, a store may be saved again behind
+ * newer changes, and does not replace them.
+ */
+static bool replaces(const struct disk_row *later, uint64_t earlier_version)
 {
-    uint64_t hash = crier_hash(topic, recent->seed);
-    const void *older = crier_table_find(&recent->newest, hash, has_topic, &topic);
-    if (older != NULL)
+    return later->args.size == 0 || later->stamp.version > earlier_version;
+}
+
+static void set_newest(struct recent *recent, struct recent_change *change,
+                       const struct disk_row *row)
+{
+    uint64_t hash = crier_hash(row->topic, recent->seed);
+    struct recent_change *older = crier_table_find(&recent->newest, hash, has_topic, &row->topic);
+    if (older != NULL) {
         crier_table_remove(&recent->newest, hash, older);
-    crier_table_add(&recent->newest, hash, (void *)packed);
+        if (replaces(row, older->version))
+            older->packed = NULL;
+    }
+    crier_table_add(&recent->newest, hash, change);
 }
 
 void recent_add_group(struct recent *recent, struct recent_group *group)
 {
-    struct span rest = {group->changes, group->size};
-    struct disk_row change;
-    for (const uint8_t *packed = rest.data; take_change(&change, &rest); packed = rest.data) {
-        if (change.args.size == 0 || is_plain_store(&change))
-            set_newest(recent, change.topic, packed);
-        group->cost += COST_IN_TABLE;
+    struct recent_change *change = group->changes;
+    struct span rest = group->packed;
+    struct disk_row row;
+    for (const uint8_t *packed = rest.data; take_change(&row, &rest);
+         packed = rest.data, change++) {
+        *change = (struct recent_change){packed, row.stamp.version};
+        if (row.args.size == 0 || is_plain_store(&row))
+            set_newest(recent, change, &row);
     }
     *(recent->first != NULL ? &recent->last->next : &recent->first) = group;
     recent->last = group;
     recent->cost += group->cost;
 }
 
-/* After a failed write, a store may be saved again behind newer changes, and does not replace them.
- */
-static bool replaces(const uint8_t *packed, const struct disk_row *earlier_change)
+static bool read_change(struct disk_row *out, const struct recent_change *change)
 {
-    struct span in = bytes_from(packed);
-    struct disk_row change;
-    return take_change(&change, &in) &&
-           (change.args.size == 0 || change.stamp.version > earlier_change->stamp.version);
+    struct span in = bytes_of(change);
+    return change->packed != NULL && take_change(out, &in);
 }
 
-bool recent_take_needed(struct disk_row *out, struct recent *recent, struct span *rest)
+bool recent_take_if_needed(struct disk_row *out, struct recent *recent,
+                           const struct recent_change *change)
 {
-    for (const uint8_t *packed = rest->data; take_change(out, rest); packed = rest->data) {
-        uint64_t hash = crier_hash(out->topic, recent->seed);
-        const uint8_t *newest = crier_table_find(&recent->newest, hash, has_topic, &out->topic);
-        if (newest == packed)
-            crier_table_remove(&recent->newest, hash, packed);
-        if (newest == NULL || newest == packed || !replaces(newest, out))
-            return true;
-    }
-    return false;
+    if (!read_change(out, change))
+        return false;
+    uint64_t hash = crier_hash(out->topic, recent->seed);
+    const struct recent_change *newest =
+        crier_table_find(&recent->newest, hash, has_topic, &out->topic);
+    if (newest == change)
+        crier_table_remove(&recent->newest, hash, change);
+    struct disk_row later;
+    return newest == NULL || newest == change || !read_change(&later, newest) ||
+           !replaces(&later, change->version);
 }
 
 void recent_drop_groups(struct recent *recent, const struct recent_group *kept)

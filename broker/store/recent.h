@@ -13,19 +13,24 @@
 #include "proto/buffer.h"
 #include "proto/table.h"
 
+struct recent_change {
+    const uint8_t *packed; /* This is NULL once a later change is known to replace it. */
+    uint64_t version;
+};
+
 struct recent_group {
     struct recent_group *next;
     int64_t id;
-    size_t size;
-    size_t cost; /* This also counts the group's places in `newest`. */
-    uint8_t changes[];
+    struct span packed; /* These bytes follow `changes`. */
+    size_t cost;        /* This also counts the group's places in `newest`. */
+    size_t count;
+    struct recent_change changes[];
 };
 
 struct recent {
     struct recent_group *first, *last;
     size_t cost;
-    struct crier_table
-        newest; /* This holds each topic's last change that replaces all before it. */
+    struct crier_table newest; /* This has each topic's last plain store or removal. */
     uint64_t seed;
 };
 
@@ -38,17 +43,20 @@ static inline bool is_plain_store(const struct disk_row *change)
 /* Append a change in the form in which the file holds it. Its expiry is by the wall clock. */
 void recent_pack_change(struct crier_buffer *out, const struct disk_row *change);
 
-/* Returns a copy of some packed changes, or NULL if memory is short. free() releases it. */
-struct recent_group *recent_new_group(int64_t id, struct span changes);
+size_t recent_count_changes(struct span packed);
+
+/* Returns a copy of `count` packed changes, or NULL if memory is short. free() releases it. */
+struct recent_group *recent_new_group(int64_t id, struct span packed, size_t count);
 
 /* The set takes the group, which must be on the disk by now. */
 void recent_add_group(struct recent *recent, struct recent_group *group);
 
 /*
- * Take the next change that no later one replaces from `rest`, which is the rest of a group.
- * Returns false at the group's end. Go through the groups in order, from the first.
+ * Take a change, unless a later one replaces it: then this returns false. Go through the changes of
+ * the groups in order, from the first.
  */
-bool recent_take_needed(struct disk_row *out, struct recent *recent, struct span *rest);
+bool recent_take_if_needed(struct disk_row *out, struct recent *recent,
+                           const struct recent_change *change);
 
 /* Free the groups before `kept`, which may be NULL. All their changes must have been taken. */
 void recent_drop_groups(struct recent *recent, const struct recent_group *kept);

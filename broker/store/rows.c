@@ -189,8 +189,9 @@ bool rows_apply_recent(struct rows *rows, const struct recent_group *kept)
     size_t count = 0;
     for (const struct recent_group *group = rows->recent.first; group != kept;
          group = group->next) {
-        struct span rest = {group->changes, group->size};
-        while (recent_take_needed(&changes[count], &rows->recent, &rest)) {
+        for (size_t i = 0; i < group->count; i++) {
+            if (!recent_take_if_needed(&changes[count], &rows->recent, &group->changes[i]))
+                continue;
             count = (count + 1) % MANY;
             if (count == 0 && !apply_changes(rows, changes, MANY))
                 return false;
@@ -232,15 +233,15 @@ static struct recent_group *pack_group(struct rows *rows, const struct transacti
         recent_pack_change(packed, &change);
     }
     int64_t id = rows->recent.first != NULL ? rows->recent.last->id + 1 : 1;
-    return packed->failed ? NULL : recent_new_group(id, crier_buffer_span(packed));
+    return packed->failed ? NULL
+                          : recent_new_group(id, crier_buffer_span(packed), transaction->count);
 }
 
 static bool put_group(sqlite3_stmt *put, const struct recent_group *group)
 {
     sqlite3_bind_int64(put, 1, group->id);
-    sqlite3_bind_int64(put, 2,
-                       rows_checksum_group(group->id, (struct span){group->changes, group->size}));
-    sqlite3_bind_blob64(put, 3, group->changes, group->size, SQLITE_STATIC);
+    sqlite3_bind_int64(put, 2, rows_checksum_group(group->id, group->packed));
+    sqlite3_bind_blob64(put, 3, group->packed.data, group->packed.size, SQLITE_STATIC);
     return run_statement(put);
 }
 

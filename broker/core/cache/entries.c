@@ -144,11 +144,15 @@ static void forget_entry(struct entries *entries, struct entry *entry)
 }
 
 /* Returns the entry that this one replaces, with the set's reference to it; or NULL. */
-static struct entry *link_entry(struct entries *entries, struct entry *entry)
+static struct entry *link_entry(struct entries *entries, struct entry *entry,
+                                struct entry *replaced)
 {
-    struct index_node *node = index_add(&entries->by_topic, &cache_retain_entry(entry)->by_topic,
-                                        cache_entry_topic(entry));
-    struct entry *replaced = CONTAINER_OR_NULL(node, struct entry, by_topic);
+    struct index_node *node = &cache_retain_entry(entry)->by_topic;
+    if (replaced != NULL)
+        index_replace(&entries->by_topic, &replaced->by_topic, node);
+    else
+        replaced = CONTAINER_OR_NULL(index_add(&entries->by_topic, node, node->name), struct entry,
+                                     by_topic);
     if (replaced != NULL)
         forget_entry(entries, replaced);
     timers_schedule(&entries->expiries, &entry->timer, entry->expiry);
@@ -180,10 +184,10 @@ static void trim_history(struct entries *entries, struct entry *entry, size_t ke
     session_spend_work(entries->router->all, entry->history);
 }
 
-void cache_put_entry(struct entries *entries, struct entry *entry, size_t kept,
-                     struct session *owner)
+void cache_put_entry(struct entries *entries, struct entry *entry, struct entry *present,
+                     size_t kept, struct session *owner)
 {
-    entry->older = link_entry(entries, entry);
+    entry->older = link_entry(entries, entry, present);
     trim_history(entries, entry, kept);
     if (entry->is_owned)
         LIST_INSERT_HEAD(&owner->extras->owned, ownership_of(entry), in_list);
@@ -192,7 +196,7 @@ void cache_put_entry(struct entries *entries, struct entry *entry, size_t kept,
 
 void cache_restore_entry(struct entries *entries, struct entry *entry)
 {
-    struct entry *expired = link_entry(entries, entry);
+    struct entry *expired = link_entry(entries, entry, NULL);
     discard_messages(entries, expired);
     count_and_announce(entries, entry);
 }

@@ -73,10 +73,11 @@ uint64_t cache_oldest_version(const struct entry *entry);
 
 /*
  * Make this the topic's newest message, and keep up to `kept` of the present ones as its history.
- * The set takes a reference of its own. `owner` is needed for an owned message only.
+ * The set takes a reference of its own. `owner` is needed for an owned message only. A caller that
+ * has found the topic's entry passes it as `present`, which saves a search; others pass NULL.
  */
-void cache_put_entry(struct entries *entries, struct entry *entry, size_t kept,
-                     struct session *owner);
+void cache_put_entry(struct entries *entries, struct entry *entry, struct entry *present,
+                     size_t kept, struct session *owner);
 
 /* Put back an entry that was removed, with its history. Its topic has no entry that is in force. */
 void cache_restore_entry(struct entries *entries, struct entry *entry);

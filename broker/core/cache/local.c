@@ -98,7 +98,7 @@ static struct entry *put_message(struct cache *cache, struct reply_handle handle
     struct entry *entry = cache_new_entry(
         &cache->entries, &message, request->ttl_ms > 0 ? after_ms(now, request->ttl_ms) : NEVER);
     if (entry != NULL && cache_reserve_change(&cache->journal)) {
-        cache_put_entry(&cache->entries, entry, kept, handle.session);
+        cache_put_entry(&cache->entries, entry, present, kept, handle.session);
         return entry;
     }
     cache_release_entry(entry);
@@ -253,7 +253,7 @@ bool cache_load_row(struct cache *cache, const struct disk_row *row)
     struct entry *entry = cache_new_entry(&cache->entries, &message, row->expiry);
     if (entry == NULL)
         return false;
-    cache_put_entry(&cache->entries, entry, CRIER_MAX_HISTORY - 1, NULL);
+    cache_put_entry(&cache->entries, entry, NULL, CRIER_MAX_HISTORY - 1, NULL);
     cache_release_entry(entry);
     cache_raise_version_floor(&cache->journal, row->stamp.version + 1);
     return true;

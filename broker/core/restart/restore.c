@@ -276,7 +276,7 @@ static bool restore_owned(struct restorer *restorer)
     struct entry *entry = cache_new_entry(&cache->entries, &message, expiry);
     if (entry == NULL)
         return false;
-    cache_put_entry(&cache->entries, entry, 0, restorer->session);
+    cache_put_entry(&cache->entries, entry, NULL, 0, restorer->session);
     cache_release_entry(entry);
     return true;
 }
