@@ -16,6 +16,7 @@ BENCH_COMMON = \
 	tests/bench/harness/brokers.c \
 	tests/bench/harness/results.c tests/bench/harness/results.h \
 	tests/bench/harness/server.c tests/bench/harness/server.h \
+	tests/bench/harness/throttle.c tests/bench/harness/throttle.h \
 	tests/bench/harness/trial.c tests/bench/harness/trial.h \
 	tests/bench/harness/workload.h
 

@@ -167,7 +167,7 @@ TEST(the_generator_speaks_to_every_broker_that_is_installed)
 TEST(players_play_on_every_broker_that_is_installed_and_over_every_transport)
 {
     struct process *bench = RUN("tests/bench/bench", "-s", "0.02", "-r", "1", "-p", "10", "-o",
-                                temp_dir(), "players-tls", "players-ws");
+                                temp_dir(), "players-half", "players-tls", "players-ws");
     ck_assert_msg(bench->status == 0, "%s%s", process_output(bench), process_errors(bench));
     assert_contains(process_output(bench), "mean age");
 }

@@ -4,6 +4,7 @@
 #include "tests/bench/harness/server.h"
 
 #include "tests/bench/generator/dialect.h"
+#include "tests/bench/harness/throttle.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -61,6 +62,7 @@ static _Noreturn void exec_server(const char *command)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_TIMERSLACK, USUAL_TIMER_SLACK_NS);
     pin_to_core(settings.broker_core);
+    throttle_give_way();
     execl("/bin/sh", "sh", "-c", command, NULL);
     _exit(EXIT_FAILURE);
 }

@@ -5,6 +5,7 @@
  * halved. Each game has a fresh server.
  */
 #include "tests/bench/generator/game.h"
+#include "tests/bench/harness/throttle.h"
 #include "tests/bench/suites/measure.h"
 
 #include <sys/param.h>
@@ -125,6 +126,13 @@ static void run_nearby(const struct workload *workload, const struct entrant *en
     run_players(entrant, (struct network){0});
 }
 
+/* The generator makes as many system calls as a paced broker, so only this leaves it idle time. */
+static void run_on_half_a_core(const struct workload *workload, const struct entrant *entrant)
+{
+    throttle_start();
+    run_nearby(workload, entrant);
+}
+
 static void run_far_away(const struct workload *workload, const struct entrant *entrant)
 {
     (void)workload;
@@ -162,6 +170,13 @@ static const struct workload workloads[] = {
         .entrants = over_tcp,
         .targets = {{PACED, CAPACITY, RULE_LEADS_BY, 2.5, NULL}},
         .charted = CAPACITY,
+    },
+    {
+        .name = "players-half",
+        .title = "The same, on half a core",
+        .run = run_on_half_a_core,
+        .entrants = over_tcp,
+        .targets = {{PACED, CAPACITY, RULE_LEADS_BY, 2.5, NULL}},
     },
     {
         .name = "players-far",
