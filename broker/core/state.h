@@ -9,7 +9,7 @@
 #include "broker/core/routing/calls.h"
 
 enum {
-    READ_SIZE = 128 << 10
+    READ_SIZE = 256 << 10
 };
 
 /* See drain.c. A zeroed drain has not begun. */

@@ -18,9 +18,11 @@
 
 enum {
     SHORT_READ_SIZE = 16 << 10,
+    USUAL_READ_SIZE = READ_SIZE / 2,
+    LARGE_LEFTOVER = 512,
 
     /* A leftover up to this size is copied into the shared buffer; a larger one is read onto. */
-    MAX_CARRIED = READ_SIZE / 4,
+    MAX_CARRIED = READ_SIZE / 8,
 };
 
 static bool job_is_due(const struct session *session)
@@ -178,6 +180,18 @@ static struct layer_read read_and_handle(struct broker *broker, struct connectio
     return result;
 }
 
+/*
+ * Each receiver gets one write for one read, so a longer read is cheaper. With small frames it
+ * would also keep other clients waiting longer, so it is used only after part of a large frame.
+ */
+static size_t choose_read_size(const struct connection *connection, bool is_prompt)
+{
+    if (is_prompt || session_memory_is_over(connection->session->all))
+        return SHORT_READ_SIZE;
+    const struct crier_chunk *leftover = connection->input;
+    return leftover != NULL && leftover->size >= LARGE_LEFTOVER ? READ_SIZE : USUAL_READ_SIZE;
+}
+
 bool ops_do_work(struct broker *broker, struct connection *connection, bool is_prompt)
 {
     struct session *session = connection->session;
@@ -187,9 +201,7 @@ bool ops_do_work(struct broker *broker, struct connection *connection, bool is_p
     else if (connection->has_frames)
         handle_input(broker, connection, crier_chunk_span(connection->input), connection->input);
     else
-        result = read_and_handle(broker, connection,
-                                 is_prompt || session_memory_is_over(&broker->all) ? SHORT_READ_SIZE
-                                                                                   : READ_SIZE);
+        result = read_and_handle(broker, connection, choose_read_size(connection, is_prompt));
 
     /* Closing a connection is slow work, so a prompt turn leaves the end to be read again. */
     int64_t work = (is_prompt ? WORK_OF_PROMPT_TURN : WORK_OF_TURN) - broker->all.work_left;
