@@ -13,18 +13,16 @@ uint8_t *crier_buffer_grow(struct crier_buffer *buffer, size_t count)
 {
     if (buffer->failed)
         return NULL;
-    if (buffer->data == NULL || count > buffer->capacity - buffer->size) {
-        size_t capacity = buffer->data != NULL ? buffer->capacity * 2 : MIN_CAPACITY;
-        if (capacity < buffer->size + count)
-            capacity = buffer->size + count;
-        uint8_t *data = realloc(buffer->data, capacity);
-        if (data == NULL) {
-            buffer->failed = true;
-            return NULL;
-        }
-        buffer->data = data;
-        buffer->capacity = capacity;
+    size_t capacity = buffer->data != NULL ? buffer->capacity * 2 : MIN_CAPACITY;
+    if (capacity < buffer->size + count)
+        capacity = buffer->size + count;
+    uint8_t *data = realloc(buffer->data, capacity);
+    if (data == NULL) {
+        buffer->failed = true;
+        return NULL;
     }
+    buffer->data = data;
+    buffer->capacity = capacity;
     return buffer->data + buffer->size;
 }
 

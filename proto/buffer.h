@@ -15,14 +15,15 @@ struct crier_buffer {
     bool failed;
 };
 
-/* This is the part of crier_buffer_reserve() that is seldom needed. */
+/* Only crier_buffer_reserve() calls this, when the space is not there yet. */
 uint8_t *crier_buffer_grow(struct crier_buffer *buffer, size_t count);
 
 /* Returns space for `count` more bytes, or NULL. The caller adds what it writes to `size`. */
 static inline uint8_t *crier_buffer_reserve(struct crier_buffer *buffer, size_t count)
 {
-    bool has_space = count < buffer->capacity - buffer->size && !buffer->failed;
-    return has_space ? buffer->data + buffer->size : crier_buffer_grow(buffer, count);
+    if (buffer->failed || buffer->data == NULL || count > buffer->capacity - buffer->size)
+        return crier_buffer_grow(buffer, count);
+    return buffer->data + buffer->size;
 }
 
 /* Packing appends a few bytes at a time, and being inline turns those copies into stores. */
