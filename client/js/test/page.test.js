@@ -5,9 +5,11 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { chromium } from "playwright-core";
 import { startDemo } from "../demo/demo.js";
+import { FrameReader } from "../dist/frames.js";
 import { Program, until } from "../tools/programs.js";
 import { openClient } from "./support.js";
 
+const PACE = 20;
 const HOSTILE = "<img src=x onerror=alert(1)>";
 const BOTS = ["ann", "bob", "cat", "dan", "eve"];
 
@@ -24,6 +26,18 @@ function spyOnCanvas() {
   spy("clearRect", () => (globalThis.drawn = { names: {}, guards: 0 }));
   spy("fillText", (pen, name) => (globalThis.drawn.names[name] = String(pen.getTransform())));
   spy("arc", (_pen, _x, _z, radius) => (globalThis.drawn.guards += radius === 0.36));
+}
+
+/** This runs in a tab too. */
+async function runFrameLoop(url) {
+  const { connect } = await import("/crier.min.js");
+  const bus = await connect(url);
+  globalThis.heard = [];
+  await bus.subscribe("numbers", ({ args }) => globalThis.heard.push(args[0])).ready;
+  globalThis.requestAnimationFrame(function onFrame(time) {
+    bus.frame(time);
+    globalThis.requestAnimationFrame(onFrame);
+  });
 }
 
 test("the page", async (t) => {
@@ -131,6 +145,27 @@ test("the page", async (t) => {
   });
 
   assert.deepEqual(faults, []);
+  await page.close();
+
+  // Without a GPU the arena is drawn too unevenly to be paced, so this tab draws nothing.
+  await t.test("a frame loop is paced, and still hears every message", async (t) => {
+    const tab = await browser.newPage();
+    const reader = new FrameReader();
+    const periods = [];
+    const onFrame = ([op, , , period]) => op === PACE && periods.push(period);
+    tab.on("websocket", (socket) =>
+      socket.on("framesent", ({ payload }) => reader.read(payload, onFrame)),
+    );
+    await tab.goto(new URL("/style.css", demo.address).href);
+    await tab.evaluate(runFrameLoop, demo.broker.url);
+    await until(() => periods.some((period) => Math.abs(period - 1e6 / 60) < 500));
+
+    const bob = openClient(t, demo.broker.url);
+    const numbers = [...Array(20).keys()];
+    for (const number of numbers) bob.dispatch("numbers", [number]);
+    await until(() => tab.evaluate(() => globalThis.heard.length >= 20));
+    assert.deepEqual(await tab.evaluate(() => globalThis.heard), numbers);
+  });
 });
 
 test("the demo's command prints the page's address, and stops all that it started", async () => {
