@@ -26,8 +26,9 @@ struct crier_socket {
     intptr_t handle;
     const char *problem;
     /*
-     * While `wants_arrival` is set, a read that gives bytes sets `arrival` to when the last of them
-     * reached this machine, by crier_system_now(). Only TCP on Linux knows; otherwise it is 0.
+     * While `wants_arrival` is set, a read that gives bytes sets `arrival` to when they reached
+     * this machine, by crier_system_now(), or to 0 if that is unknown. Linux tells of the last of
+     * them, for TCP only. On Windows, crier_waiter_refresh() tells of the first.
      */
     bool wants_arrival;
     double arrival;

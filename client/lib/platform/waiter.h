@@ -8,13 +8,16 @@
 
 #include "client/lib/platform/socket.h"
 
-/* A zeroed waiter is closed. */
+/* A zeroed waiter is closed. An open one must not be moved. */
 struct crier_waiter {
     bool is_open;
     intptr_t handle;
 #ifdef _WIN32
-    const struct crier_socket *watched;
+    struct crier_socket *watched;
     bool wants_output;
+    bool is_pool_waiting;
+    void *pool_wait;
+    int64_t arrival_us; /* A thread of the pool sets this. */
 #endif
 };
 
@@ -26,13 +29,16 @@ void crier_waiter_close(struct crier_waiter *waiter);
 bool crier_waiter_add(struct crier_waiter *waiter, struct crier_socket *socket);
 
 /* Say whether space for output in that socket ends a wait too. */
-void crier_waiter_watch_output(struct crier_waiter *waiter, const struct crier_socket *socket,
+void crier_waiter_watch_output(struct crier_waiter *waiter, struct crier_socket *socket,
                                bool wanted);
 
 /* Accepts a socket that is closed or not watched. A forked process shares the effect. */
 void crier_waiter_remove(struct crier_waiter *waiter, const struct crier_socket *socket);
 
-/* Call this after reading from the socket. Only Windows does not see by itself what is left. */
+/*
+ * Call this after reading from the socket. Only Windows needs it, to see what is left and to set
+ * the socket's `arrival`.
+ */
 #ifdef _WIN32
 void crier_waiter_refresh(struct crier_waiter *waiter);
 #else

@@ -187,8 +187,8 @@ static int network_read(struct crier_transport *transport, void *out, size_t cap
         if (size < 0)
             return socket_failed(&network->socket, fault);
     }
-    transport->arrival = network->socket.arrival;
     crier_waiter_refresh(&network->waiter);
+    transport->arrival = network->socket.arrival;
     if (size != 0 || network->write_fault.error == 0)
         return size;
     *fault = network->write_fault;

@@ -30,7 +30,7 @@ struct crier_transport {
     bool has_more;   /* The last connect() or read() may get further if it is repeated at once. */
     bool is_blocked; /* Writes are refused for now, and wait() returns when that changes. */
     /*
-     * While the engine sets `wants_arrival`, `arrival` is when the newest byte from read() reached
+     * While the engine sets `wants_arrival`, `arrival` is when the last read()'s bytes reached
      * this machine, on the engine's clock, or 0 if that is not known. disconnect() clears both.
      */
     bool wants_arrival;

@@ -98,7 +98,7 @@ TEST_EACH(a_read_tells_when_its_bytes_arrived_and_not_when_they_were_read, 2)
     assert_heard(ann, "");
 
     double sent = 0, polled = 0;
-    /* The kernel turns its stamps on a moment after the first socket asks for them. */
+    /* The stamps begin a moment after the first socket asks for them. */
     for (transport->arrival = 0; transport->arrival == 0;) {
         sent = seconds_now();
         peer_ask(eve, "[4, 1, 't', []]", "[64, 1, 1]");

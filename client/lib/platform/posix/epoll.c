@@ -37,7 +37,7 @@ bool crier_waiter_add(struct crier_waiter *waiter, struct crier_socket *socket)
     return false;
 }
 
-void crier_waiter_watch_output(struct crier_waiter *waiter, const struct crier_socket *socket,
+void crier_waiter_watch_output(struct crier_waiter *waiter, struct crier_socket *socket,
                                bool wanted)
 {
     change_watch(waiter, EPOLL_CTL_MOD, socket, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN);

@@ -36,7 +36,7 @@ bool crier_waiter_add(struct crier_waiter *waiter, struct crier_socket *socket)
     return false;
 }
 
-void crier_waiter_watch_output(struct crier_waiter *waiter, const struct crier_socket *socket,
+void crier_waiter_watch_output(struct crier_waiter *waiter, struct crier_socket *socket,
                                bool wanted)
 {
     change_watch(waiter, socket, EVFILT_WRITE, wanted ? EV_ADD : EV_DELETE);
