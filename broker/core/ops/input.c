@@ -183,13 +183,14 @@ static struct layer_read read_and_handle(struct broker *broker, struct connectio
 /*
  * Each receiver gets one write for one read, so a longer read is cheaper. With small frames it
  * would also keep other clients waiting longer, so it is used only after part of a large frame.
+ * The leftover counts, because a write of just over 128 KiB would take the kernel a third segment.
  */
 static size_t choose_read_size(const struct connection *connection, bool is_prompt)
 {
     if (is_prompt || session_memory_is_over(connection->session->all))
         return SHORT_READ_SIZE;
-    const struct crier_chunk *leftover = connection->input;
-    return leftover != NULL && leftover->size >= LARGE_LEFTOVER ? READ_SIZE : USUAL_READ_SIZE;
+    size_t kept = connection->input != NULL ? connection->input->size : 0;
+    return kept >= LARGE_LEFTOVER ? READ_SIZE : USUAL_READ_SIZE - kept;
 }
 
 bool ops_do_work(struct broker *broker, struct connection *connection, bool is_prompt)
