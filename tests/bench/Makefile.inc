@@ -81,4 +81,4 @@ EXTRA_tests_bench_check_DEPENDENCIES = tests/bench/bench$(EXEEXT) $(BENCH_SERVER
 endif
 
 CLEANFILES += results/table.txt results/chart.svg results/ages.svg results/servers.log
-EXTRA_DIST += tests/bench/chart.svg
+EXTRA_DIST += tests/bench/ages.svg tests/bench/chart.svg
