@@ -147,7 +147,7 @@ test("the page", async (t) => {
   assert.deepEqual(faults, []);
   await page.close();
 
-  // Without a GPU the arena is drawn too unevenly to be paced, so this tab draws nothing.
+  // Only even frames are paced, so this tab draws nothing that could delay one.
   await t.test("a frame loop is paced, and still hears every message", async (t) => {
     const tab = await browser.newPage();
     const reader = new FrameReader();
